@@ -1,0 +1,1 @@
+//! The binary interface between liveconf and its backend plugins.

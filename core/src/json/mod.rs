@@ -1,0 +1,12 @@
+//! Canonical JSON, the form in which bodies are compared and stored.
+//!
+//! It is compact, keys are sorted and unique, and each string and number has one spelling. Two
+//! texts with the same meaning therefore have the same bytes.
+
+mod canonical;
+mod members;
+mod writer;
+
+pub use canonical::canonicalize;
+pub use members::{as_text, for_each_member};
+pub use writer::{MAX_DEPTH, TooDeep, Writer};

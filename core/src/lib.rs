@@ -1,0 +1,6 @@
+//! A live configuration store.
+
+pub mod json;
+mod resource;
+
+pub use resource::Item;
