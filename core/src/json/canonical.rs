@@ -5,11 +5,27 @@ use std::fmt;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
 use super::Writer;
+use super::members::Text;
 
 /// Writes the one value in `json` to `writer`. An error names a position, never a value.
 pub fn canonicalize(json: &str, writer: &mut Writer) -> Result<(), serde_json::Error> {
     let mut parser = serde_json::Deserializer::from_str(json);
     CopyValue(writer).deserialize(&mut parser)?;
+    parser.end()
+}
+
+/// As [`canonicalize`], for a text that must be an object with none of the `reserved` keys.
+pub(crate) fn canonicalize_object(
+    json: &str,
+    reserved: &[&str],
+    writer: &mut Writer,
+) -> Result<(), serde_json::Error> {
+    // Checked here because serde's message for a wrong type quotes the value.
+    if !json.trim_ascii_start().starts_with('{') {
+        return Err(Error::custom("expected an object"));
+    }
+    let mut parser = serde_json::Deserializer::from_str(json);
+    parser.deserialize_map(CopyObject { writer, reserved })?;
     parser.end()
 }
 
@@ -67,35 +83,33 @@ impl<'de> Visitor<'de> for CopyValue<'_> {
         Ok(())
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
-        self.0.begin_object().map_err(Error::custom)?;
-        while members.next_key_seed(CopyKey(self.0))?.is_some() {
-            members.next_value_seed(CopyValue(self.0))?;
-        }
-        self.0.end_object();
-        Ok(())
+    fn visit_map<A: MapAccess<'de>>(self, members: A) -> Result<(), A::Error> {
+        CopyObject { writer: self.0, reserved: &[] }.visit_map(members)
     }
 }
 
-struct CopyKey<'w>(&'w mut Writer);
-
-impl<'de> DeserializeSeed<'de> for CopyKey<'_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<(), D::Error> {
-        parser.deserialize_str(self)
-    }
+struct CopyObject<'w> {
+    writer: &'w mut Writer,
+    reserved: &'w [&'w str],
 }
 
-impl Visitor<'_> for CopyKey<'_> {
+impl<'de> Visitor<'de> for CopyObject<'_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a key")
+        f.write_str("an object")
     }
 
-    fn visit_str<E>(self, key: &str) -> Result<(), E> {
-        self.0.key(key);
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
+        self.writer.begin_object().map_err(Error::custom)?;
+        while let Some(Text(key)) = members.next_key()? {
+            if self.reserved.contains(&&*key) {
+                return Err(Error::custom(format_args!("the key `{key}` is reserved")));
+            }
+            self.writer.key(&key);
+            members.next_value_seed(CopyValue(self.writer))?;
+        }
+        self.writer.end_object();
         Ok(())
     }
 }

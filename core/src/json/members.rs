@@ -19,7 +19,7 @@ pub fn for_each_member<'a>(
 
 /// A string that is borrowed unless it holds an escape.
 #[derive(Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+pub(super) struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
 /// The text of a JSON string, or `None` for any other value.
 pub fn as_text(json: &str) -> Option<Cow<'_, str>> {

@@ -5,8 +5,12 @@
 
 mod canonical;
 mod members;
+mod path;
 mod writer;
 
 pub use canonical::canonicalize;
+pub(crate) use canonical::canonicalize_object;
 pub use members::{as_text, for_each_member};
+pub use path::{at_path, elements};
+pub(crate) use writer::push_quoted;
 pub use writer::{MAX_DEPTH, TooDeep, Writer};

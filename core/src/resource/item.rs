@@ -1,6 +1,8 @@
 //! A resource as a backend hands it over.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
+
+use super::Key;
 
 /// A borrowed, unchecked resource. Only `kind` and `name` are required.
 #[derive(Clone, Copy, Default)]
@@ -29,4 +31,21 @@ pub struct Item<'a> {
     pub expires: Option<SystemTime>,
     /// Keeps the values out of logs, errors and listings.
     pub sensitive: bool,
+}
+
+impl<'a> Item<'a> {
+    /// The kind, namespace and name.
+    pub fn key(&self) -> Key<'a> {
+        Key::new(self.kind, self.namespace, self.name)
+    }
+}
+
+/// Times rest and travel as nanoseconds since 1970, with 0 for none. Those after 2262 are capped.
+pub(crate) fn to_unix_nanos(time: Option<SystemTime>) -> i64 {
+    let since_epoch = time.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+    since_epoch.map_or(0, |since| i64::try_from(since.as_nanos()).unwrap_or(i64::MAX))
+}
+
+pub(crate) fn from_unix_nanos(nanos: i64) -> Option<SystemTime> {
+    (nanos > 0).then(|| SystemTime::UNIX_EPOCH + Duration::from_nanos(nanos.unsigned_abs()))
 }
