@@ -37,6 +37,7 @@
 //! | [`json`] | The canonical JSON that bodies are kept in |
 
 pub mod backend;
+pub mod document;
 mod error;
 mod fault;
 pub mod json;
