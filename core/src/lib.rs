@@ -41,6 +41,7 @@ pub mod document;
 mod error;
 mod fault;
 pub mod json;
+pub mod memory;
 mod panic;
 mod plugin;
 mod registry;
