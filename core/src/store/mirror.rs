@@ -63,7 +63,7 @@ impl Mirror {
         let waiting = |_: &mut _| !done(&self.state());
         match deadline {
             Some(deadline) => {
-                drop(self.health_changed.wait_while_until(&mut writer, waiting, deadline))
+                self.health_changed.wait_while_until(&mut writer, waiting, deadline);
             }
             None => self.health_changed.wait_while(&mut writer, waiting),
         }

@@ -1,0 +1,56 @@
+//! The subscriptions, arranged to answer who wants a resource.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+use liveconf_core::backend::Subscription;
+use liveconf_core::{Item, Key, SubscriptionId};
+
+#[derive(Default)]
+pub struct Wanted {
+    /// By the name that each asks for, which is empty for most.
+    by_name: HashMap<String, Vec<Subscription>>,
+}
+
+impl Wanted {
+    pub fn add(&mut self, subscription: Subscription) {
+        self.by_name.entry(subscription.selector.name.clone()).or_default().push(subscription);
+    }
+
+    pub fn remove(&mut self, id: SubscriptionId) {
+        self.by_name.retain(|_, subscriptions| {
+            subscriptions.retain(|subscription| subscription.id != id);
+            !subscriptions.is_empty()
+        });
+    }
+
+    /// The subscriptions that could hold this key.
+    pub fn covering(&self, key: Key) -> impl Iterator<Item = &Subscription> {
+        let candidates = ["", key.name].into_iter().filter_map(|name| self.by_name.get(name));
+        candidates.flatten().filter(move |s| fits_kind(s, key.kind) && s.selector.matches_name(key))
+    }
+
+    pub fn wants(&self, item: &Item) -> bool {
+        self.covering(item.key()).any(|s| s.selector.matches_api_version(item.api_version))
+    }
+
+    pub fn wants_kind(&self, kind: &str) -> bool {
+        self.by_name.values().flatten().any(|subscription| fits_kind(subscription, kind))
+    }
+}
+
+fn fits_kind(subscription: &Subscription, kind: &str) -> bool {
+    subscription.selector.kind.is_empty() || subscription.selector.kind == kind
+}
+
+/// The kind that `asked` may be a misspelling of, if the files have nothing under that name.
+pub fn similar_kind<'a>(asked: &str, in_files: &'a BTreeSet<String>) -> Option<&'a str> {
+    if asked.is_empty() || in_files.contains(asked) {
+        return None;
+    }
+    let asked = asked.to_lowercase();
+    let distance = |kind: &String| strsim::damerau_levenshtein(&asked, &kind.to_lowercase());
+    let nearest = in_files.iter().min_by_key(|kind| distance(kind))?;
+    // Three edits reach from `ServiceEntry` to its plural; a short kind gets one.
+    (distance(nearest) <= (asked.len() / 3).clamp(1, 3)).then_some(nearest)
+}

@@ -1,0 +1,77 @@
+//! The second part of a round: delete the keys that have stayed away for their whole grace.
+
+use std::time::{Duration, Instant};
+
+use super::Worker;
+use crate::place::Place;
+use crate::settings::{GRACE, PATIENCE};
+
+/// A pause this long ends a run of removals, and a write this long is a slow one.
+const LULL: Duration = Duration::from_millis(100);
+
+impl Worker {
+    pub(super) fn plan_expiry(&mut self, place: &Place) {
+        self.parked.remove(place);
+        match self.catalog.first_departure(place) {
+            Some(since) => {
+                self.expiries.set(place, since + GRACE);
+                self.outbox.note_delete_due(since + GRACE);
+            }
+            None => self.expiries.cancel(place),
+        }
+    }
+
+    /// Lets held deletes be tried again, now that files have changed.
+    pub(super) fn unpark(&mut self) {
+        let due = Instant::now() + LULL;
+        std::mem::take(&mut self.parked).iter().for_each(|place| self.expiries.set(place, due));
+    }
+
+    pub(super) fn delete_departed(&mut self) {
+        let now = Instant::now();
+        let due = self.expiries.take_due(now);
+        let unsettled = !due.is_empty() && self.is_unsettled(now);
+        for place in due {
+            let Some(since) = self.catalog.first_departure(&place) else { continue };
+            if self.is_out_of_sight(&place) {
+                self.parked.insert(place);
+            } else if unsettled && now < since + PATIENCE {
+                self.expiries.set(&place, now + LULL);
+                self.outbox.note_delete_due(now + LULL);
+            } else {
+                self.expire(place, now);
+            }
+        }
+        for place in std::mem::take(&mut self.catalog.needed) {
+            self.read_again(&place);
+            self.outbox.note_unread(&place);
+        }
+    }
+
+    fn expire(&mut self, place: Place, now: Instant) {
+        for key in self.catalog.expire(&place, now) {
+            let batch = self.outbox.batch(&self.host);
+            self.wanted.covering(key.as_key()).for_each(|s| batch.remove(s.id, key.as_key()));
+        }
+        if let Some(since) = self.catalog.next_departure(&place, now - GRACE) {
+            self.expiries.set(&place, since + GRACE);
+        } else if self.catalog.first_departure(&place).is_some() {
+            self.parked.insert(place);
+        }
+    }
+
+    /// Whether we cannot tell what is in the file at present.
+    fn is_out_of_sight(&self, place: &Place) -> bool {
+        self.waiting.contains_key(place)
+            || place.ancestors().any(|above| {
+                self.failures.contains_key(&above) || self.signals.contains_key(&above)
+            })
+    }
+
+    /// Whether something is under way that could cancel a delete: an `rm -r` that will end with
+    /// the root, or a slow write to the file that a resource is moving to.
+    fn is_unsettled(&self, now: Instant) -> bool {
+        self.last_removal.is_some_and(|last| now - last < LULL)
+            || self.waiting.values().any(|wait| (LULL..PATIENCE).contains(&(now - wait.since)))
+    }
+}

@@ -1,0 +1,217 @@
+//! The worker thread: it sleeps until something happens, then runs one round.
+//!
+//! A round reads what was signalled (`scan`), deletes what has stayed away (`deletes`), and
+//! commits the result (`publish`).
+
+mod deletes;
+mod publish;
+mod scan;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::Receiver;
+use liveconf_core::Fault;
+use liveconf_core::backend::{Host, Level};
+use publish::Outbox;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use crate::catalog::Catalog;
+use crate::place::Place;
+use crate::read::{self, Evidence};
+use crate::reports::Reports;
+use crate::settings::{RETRY, Settings};
+use crate::timers::Timers;
+use crate::tree::{Notifier, Signal, Tree};
+use crate::wanted::Wanted;
+use crate::{Command, Control};
+
+pub struct Worker {
+    settings: Settings,
+    host: Host,
+    control: Arc<Control>,
+    wanted: Wanted,
+    tree: Tree,
+    catalog: Catalog,
+    reports: Reports,
+    outbox: Outbox,
+
+    /// What the next round must look at.
+    signals: BTreeMap<Place, Signal>,
+    /// Where writes were seen since the round began, which spoils what it has read there.
+    spoiled: BTreeSet<Place>,
+    /// Files that are being written.
+    waiting: BTreeMap<Place, Wait>,
+    /// Places that cannot be read. What they last held stays in the store.
+    failures: BTreeMap<Place, Fault>,
+
+    /// When to look again at a file that is being written, or a place that is failing.
+    revisits: Timers,
+    /// When to correct the line numbers of documents that an edit above them has moved.
+    renumbering: Timers,
+    /// When a file's departed keys are due to be deleted.
+    expiries: Timers,
+    /// Files whose deletes are held until something else changes.
+    parked: BTreeSet<Place>,
+    last_removal: Option<Instant>,
+    next_poll: Option<Instant>,
+}
+
+struct Wait {
+    since: Instant,
+    evidence: Evidence,
+}
+
+impl Worker {
+    pub fn new(mut settings: Settings, host: Host, control: Arc<Control>) -> Self {
+        let notifier =
+            if settings.poll.is_some() { Notifier::default() } else { Notifier::start() };
+        // Notification covers only the writes that this machine makes.
+        if settings.poll.is_none()
+            && std::fs::File::open(&settings.absolute_root).is_ok_and(read::is_remote)
+        {
+            let root = settings.shown_root.display();
+            host.log(
+                Level::Info,
+                format_args!("{root} is on a network file system, so it is polled too"),
+            );
+            settings.poll = Some(RETRY);
+        }
+        Self {
+            tree: Tree::new(settings.absolute_root.clone(), notifier),
+            settings,
+            host,
+            control,
+            wanted: Wanted::default(),
+            catalog: Catalog::default(),
+            reports: Reports::default(),
+            outbox: Outbox::default(),
+            signals: BTreeMap::new(),
+            spoiled: BTreeSet::new(),
+            waiting: BTreeMap::new(),
+            failures: BTreeMap::new(),
+            revisits: Timers::default(),
+            renumbering: Timers::default(),
+            expiries: Timers::default(),
+            parked: BTreeSet::new(),
+            last_removal: None,
+            next_poll: None,
+        }
+    }
+
+    pub fn run(mut self, commands: &Receiver<Command>) {
+        loop {
+            self.sleep();
+            commands.try_iter().for_each(|command| self.obey(command));
+            self.collect_events();
+            self.collect_timers();
+            self.scan();
+            if self.is_stopping() {
+                return;
+            }
+            self.delete_departed();
+            self.publish();
+            self.plan_polling();
+        }
+    }
+
+    fn is_stopping(&self) -> bool {
+        self.control.stopping.load(Ordering::Relaxed)
+    }
+
+    fn sleep(&self) {
+        let timers = [&self.revisits, &self.renumbering, &self.expiries, &self.reports.delayed];
+        let deadlines =
+            timers.map(Timers::next).into_iter().chain([self.next_poll, self.outbox.deadline()]);
+        let timeout = if self.signals.is_empty() {
+            deadlines.flatten().min().map(|due| due.saturating_duration_since(Instant::now()))
+        } else {
+            Some(Duration::ZERO)
+        };
+        let sources = std::iter::once(&self.control.wake).chain(self.tree.notifier.descriptor());
+        let mut sources: Vec<_> =
+            sources.map(|source| PollFd::new(source, PollFlags::IN)).collect();
+        // An interrupted sleep only makes for an early round.
+        let _ = poll(&mut sources, timeout.and_then(|left| Timespec::try_from(left).ok()).as_ref());
+        if !sources[0].revents().is_empty() {
+            let _ = rustix::io::read(&self.control.wake, &mut [0; 8]);
+        }
+    }
+
+    fn obey(&mut self, command: Command) {
+        match command {
+            Command::Subscribe(subscriptions) => {
+                self.outbox.begin_load(&subscriptions);
+                subscriptions.into_iter().for_each(|subscription| self.wanted.add(subscription));
+                self.read_again(&Place::default());
+            }
+            Command::Unsubscribe(id) => {
+                self.wanted.remove(id);
+                // Their faults may be about kinds that nobody wants now.
+                self.reports.places().iter().for_each(|place| self.read_again(place));
+            }
+        }
+    }
+
+    fn read_again(&mut self, place: &Place) {
+        self.catalog.forget(place);
+        self.look_at(place.clone());
+    }
+
+    fn look_at(&mut self, place: Place) {
+        self.signals.entry(place).or_insert(Signal::Unknown);
+    }
+
+    fn collect_events(&mut self) {
+        let overflowed = self.tree.notifier.drain(|place, signal| {
+            if signal == Signal::Written {
+                self.spoiled.insert(place.clone());
+            }
+            let known = self.signals.entry(place).or_insert(signal);
+            if signal != Signal::Unknown {
+                *known = signal;
+            }
+        });
+        if overflowed {
+            self.host.log(Level::Info, "file events came too fast to keep; scanning everything");
+            self.spoiled.insert(Place::default());
+            self.forget_events();
+        }
+    }
+
+    /// With events lost, nothing that was known about writers still holds.
+    fn forget_events(&mut self) {
+        self.waiting.values_mut().for_each(|wait| wait.evidence = Evidence::Found);
+        self.signals = [(Place::default(), Signal::Unknown)].into();
+    }
+
+    fn collect_timers(&mut self) {
+        let now = Instant::now();
+        for place in self.renumbering.take_due(now) {
+            self.catalog.forget_shifted(&place);
+            self.look_at(place);
+        }
+        self.revisits.take_due(now).into_iter().for_each(|place| self.look_at(place));
+        if self.next_poll.take_if(|due| *due <= now).is_some() {
+            self.look_at(Place::default());
+        }
+    }
+
+    fn plan_polling(&mut self) {
+        if let Some(error) = self.tree.notifier.failure.take() {
+            let root = self.settings.shown_root.display();
+            let message = format_args!(
+                "no more file watches are to be had ({error}), so {root} is polled every \
+                 {RETRY:?}; raise fs.inotify.max_user_watches and max_user_instances"
+            );
+            self.host.log(Level::Warn, message);
+            self.settings.poll.get_or_insert(RETRY);
+            self.forget_events();
+        }
+        if let Some(interval) = self.settings.poll {
+            self.next_poll.get_or_insert_with(|| Instant::now() + interval);
+        }
+    }
+}

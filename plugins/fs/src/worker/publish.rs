@@ -1,0 +1,137 @@
+//! The last part of a round: commit the batch, unless it is only part of something.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use liveconf_core::SubscriptionId;
+use liveconf_core::backend::{Batch, Host, Level, Subscription};
+
+use super::Worker;
+use crate::place::Place;
+use crate::settings::PATIENCE;
+use crate::wanted::similar_kind;
+
+/// The batch that is being filled, and the reasons to keep it open.
+///
+/// A first load and a swapped folder are each one revision, however many rounds they take.
+#[derive(Default)]
+pub struct Outbox {
+    batch: Option<Batch>,
+    /// The subscriptions that have not synced, with their kinds.
+    loading: Vec<(SubscriptionId, String)>,
+    swap: Option<Swap>,
+    /// Files of the load or the swap that could not be read yet.
+    unread: BTreeMap<Place, ()>,
+    /// Since when the batch has been kept open because whole folders are changing.
+    deferred_since: Option<Instant>,
+}
+
+struct Swap {
+    since: Instant,
+    /// When the last of its deletes is due.
+    deletes_due: Option<Instant>,
+}
+
+impl Outbox {
+    pub fn batch(&mut self, host: &Host) -> &Batch {
+        self.batch.get_or_insert_with(|| host.batch())
+    }
+
+    pub fn begin_load(&mut self, subscriptions: &[Subscription]) {
+        self.loading.extend(subscriptions.iter().map(|s| (s.id, s.selector.kind.clone())));
+    }
+
+    pub fn is_loading(&self) -> bool {
+        !self.loading.is_empty()
+    }
+
+    pub fn begin_swap(&mut self) {
+        self.swap.get_or_insert_with(|| Swap { since: Instant::now(), deletes_due: None });
+    }
+
+    pub fn note_delete_due(&mut self, due: Instant) {
+        if let Some(swap) = &mut self.swap {
+            swap.deletes_due = swap.deletes_due.max(Some(due));
+        }
+    }
+
+    pub fn note_unread(&mut self, place: &Place) {
+        if self.is_loading() || self.swap.is_some() {
+            self.unread.insert(place.clone(), ());
+        }
+    }
+
+    pub fn note_settled(&mut self, place: &Place) {
+        self.unread.remove(place);
+    }
+
+    pub fn unread_within(&self, place: &Place) -> Vec<Place> {
+        place.within(&self.unread)
+    }
+
+    /// When to stop waiting for the rest of a swap.
+    pub fn deadline(&self) -> Option<Instant> {
+        self.swap.as_ref().map(|swap| swap.since + PATIENCE)
+    }
+
+    /// `next_expiry` is that of the first delete that has not been dealt with.
+    fn is_complete(
+        &mut self,
+        now: Instant,
+        next_expiry: Option<Instant>,
+        folders_changing: bool,
+    ) -> bool {
+        self.swap.take_if(|swap| {
+            let deleting = next_expiry.is_some() && next_expiry <= swap.deletes_due;
+            (!deleting && self.unread.is_empty()) || now >= swap.since + PATIENCE
+        });
+        if self.swap.is_some() || (self.is_loading() && !self.unread.is_empty()) {
+            return false;
+        }
+        // What was read may be partly from before that change and partly from after it.
+        if folders_changing && now < *self.deferred_since.get_or_insert(now) + PATIENCE {
+            return false;
+        }
+        self.deferred_since = None;
+        self.unread.clear();
+        true
+    }
+}
+
+impl Worker {
+    pub(super) fn publish(&mut self) {
+        let now = Instant::now();
+        let overdue = self.reports.delayed.take_due(now);
+        let folders_changing = self.signals.keys().any(|place| self.tree.is_folder(place));
+        overdue.iter().for_each(|place| self.report(place, true));
+        if !self.outbox.is_complete(now, self.expiries.next(), folders_changing) {
+            return;
+        }
+
+        let loading = self.outbox.is_loading();
+        let mut changed = std::mem::take(&mut self.catalog.faults_changed);
+        if loading {
+            changed.extend(self.reports.places());
+        }
+        changed.iter().for_each(|place| self.report(place, loading));
+        for (id, kind) in std::mem::take(&mut self.outbox.loading) {
+            if let Some(similar) = similar_kind(&kind, &self.catalog.kinds) {
+                let message =
+                    format_args!("no resource has the kind {kind}; did you mean {similar}?");
+                self.host.log(Level::Warn, message);
+            }
+            self.outbox.batch(&self.host).synced(id);
+        }
+        if let Some(batch) = self.outbox.batch.take() {
+            batch.commit();
+        }
+    }
+
+    fn report(&mut self, place: &Place, urgent: bool) {
+        let faults = match self.failures.get(place) {
+            Some(failure) => vec![failure.clone()],
+            None => self.catalog.faults(place, &self.settings.shown_root),
+        };
+        self.reports.update(place, &faults, urgent, self.outbox.batch(&self.host));
+    }
+}
