@@ -25,7 +25,8 @@ pub(super) struct Allowance<'a> {
 
 impl<'a> Allowance<'a> {
     pub fn new(text: &str, shared: &'a Budget) -> Self {
-        Self { own: text.len().saturating_mul(OWN_RATIO), shared }
+        // The ratio falls for a large document, or padding would buy a bomb its room.
+        Self { own: (text.len() * OWN_RATIO).min(text.len() + SHARED_BYTES), shared }
     }
 
     /// Pays for `bytes` of repetition, asked for at `offset`.

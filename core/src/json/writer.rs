@@ -1,6 +1,5 @@
 //! Writes canonical JSON from a stream of values, with no tree in between.
 
-use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt::Write as _;
 
@@ -19,11 +18,14 @@ pub struct Writer {
     open: Vec<Container>,
     /// The members of every open object, innermost last.
     members: Vec<Member>,
+    /// The members' keys that took an escape, as they were given. Keys sort by that text.
+    escaped_keys: String,
     scratch: String,
 }
 
 struct Container {
     first_member: usize,
+    first_escaped_key: usize,
     sorted: bool,
 }
 
@@ -31,22 +33,18 @@ struct Container {
 #[derive(Clone, Copy)]
 struct Member {
     start: usize,
-    colon: usize,
     end: usize,
+    /// The key's place in the output or, if `escaped`, in `escaped_keys`.
+    key: (usize, usize),
     escaped: bool,
 }
 
 impl Member {
-    fn key<'a>(&self, out: &'a str) -> Cow<'a, str> {
-        if self.escaped {
-            Cow::Owned(serde_json::from_str(&out[self.start..self.colon]).unwrap_or_default())
-        } else {
-            Cow::Borrowed(&out[self.start + 1..self.colon - 1])
-        }
-    }
-
-    fn compare(&self, other: &Self, out: &str) -> Ordering {
-        self.key(out).cmp(&other.key(out))
+    fn compare(&self, other: &Self, out: &str, escaped_keys: &str) -> Ordering {
+        let key = |member: &Self| {
+            &if member.escaped { escaped_keys } else { out }.as_bytes()[member.key.0..member.key.1]
+        };
+        key(self).cmp(key(other))
     }
 }
 
@@ -61,6 +59,7 @@ impl Writer {
         self.out.clear();
         self.open.clear();
         self.members.clear();
+        self.escaped_keys.clear();
     }
 
     /// Opens an object.
@@ -74,14 +73,18 @@ impl Writer {
         self.separate();
         let start = self.out.len();
         let escaped = push_quoted(&mut self.out, key);
-        let colon = self.out.len();
+        let key_start = if escaped { self.escaped_keys.len() } else { start + 1 };
+        if escaped {
+            self.escaped_keys.push_str(key);
+        }
         self.out.push(':');
-        let member = Member { start, colon, end: 0, escaped };
+        let member = Member { start, end: 0, key: (key_start, key_start + key.len()), escaped };
         if let Some(object) = self.open.last_mut()
             && let Some(previous) = self.members[object.first_member..].last_mut()
         {
             previous.end = previous_end;
-            object.sorted = object.sorted && previous.compare(&member, &self.out).is_lt();
+            object.sorted =
+                object.sorted && previous.compare(&member, &self.out, &self.escaped_keys).is_lt();
         }
         self.members.push(member);
     }
@@ -93,6 +96,7 @@ impl Writer {
                 self.sort_members(object.first_member);
             }
             self.members.truncate(object.first_member);
+            self.escaped_keys.truncate(object.first_escaped_key);
             self.out.push('}');
         }
     }
@@ -142,7 +146,11 @@ impl Writer {
         }
         self.separate();
         self.out.push(bracket);
-        self.open.push(Container { first_member: self.members.len(), sorted: true });
+        self.open.push(Container {
+            first_member: self.members.len(),
+            first_escaped_key: self.escaped_keys.len(),
+            sorted: true,
+        });
         Ok(())
     }
 
@@ -157,10 +165,10 @@ impl Writer {
         let Some(last) = members.last_mut() else { return };
         last.end = self.out.len();
         let start = members[0].start;
-        members.sort_by(|a, b| a.compare(b, &self.out));
+        members.sort_by(|a, b| a.compare(b, &self.out, &self.escaped_keys));
 
         self.scratch.clear();
-        for equal in members.chunk_by(|a, b| a.compare(b, &self.out).is_eq()) {
+        for equal in members.chunk_by(|a, b| a.compare(b, &self.out, &self.escaped_keys).is_eq()) {
             let kept = equal[equal.len() - 1];
             self.scratch.push_str(&self.out[kept.start..kept.end]);
             self.scratch.push(',');

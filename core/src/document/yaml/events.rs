@@ -1,9 +1,8 @@
 //! The parser's events, with aliases expanded and the limits enforced.
 
-use std::io::{BufReader, Chain, Read};
+use libyaml_safer::{EventData, ScalarStyle};
 
-use libyaml_safer::{Encoding, EventData, Parser, ScalarStyle};
-
+use super::parser::Parser;
 use super::scalar::{Scalar, Typing};
 use super::syntax;
 use super::tape::{Node, Tape};
@@ -11,19 +10,11 @@ use crate::document::budget::Allowance;
 use crate::document::error::{Fallible, Flaw};
 use crate::json::MAX_DEPTH;
 
-/// The parser widens all that it is handed to four bytes a character, so it gets a little at a time.
-const CHUNK_SIZE: usize = 4096;
-
-/// The parser drops U+7EFF from the very start of its input, mistaking it for a byte order mark.
-const LEAD_IN: &[u8] = b"\n";
-
 /// What repeating an event costs beyond its text, in bytes: about the memory that it can take.
 const EVENT_COST: usize = 16;
 
 /// The same for an element that is set aside, which may become a resource or an error.
 const ELEMENT_COST: usize = 256;
-
-type Input<'a> = BufReader<Chain<Chain<&'a [u8], &'a [u8]>, &'a [u8]>>;
 
 pub(super) enum Event {
     Scalar(Scalar),
@@ -55,9 +46,7 @@ pub(super) struct Outer {
 
 pub(super) struct Events<'a, 'b> {
     pub allowance: &'a mut Allowance<'b>,
-    text: &'a str,
-    start: usize,
-    parser: Parser<Input<'a>>,
+    parser: Parser<'a>,
     tape: Tape,
     replays: Vec<Replay>,
     put_back: Option<Event>,
@@ -68,17 +57,9 @@ pub(super) struct Events<'a, 'b> {
 impl<'a, 'b> Events<'a, 'b> {
     /// Stands before the root node of the document that fills `text` from `start`.
     pub fn open(text: &'a str, start: usize, allowance: &'a mut Allowance<'b>) -> Fallible<Self> {
-        // kubectl ends the last line, which shows in a block scalar that ends the file.
-        let ending: &[u8] = if text.ends_with('\n') { b"" } else { b"\n" };
-        let input = LEAD_IN.chain(&text.as_bytes()[start..]).chain(ending);
-        let mut parser = Parser::new();
-        parser.set_encoding(Encoding::Utf8);
-        parser.set_input(BufReader::with_capacity(CHUNK_SIZE.min(text.len() + 1), input));
         let mut events = Self {
             allowance,
-            text,
-            start,
-            parser,
+            parser: Parser::new(text, start),
             tape: Tape::default(),
             replays: Vec::new(),
             put_back: None,
@@ -91,10 +72,11 @@ impl<'a, 'b> Events<'a, 'b> {
         Ok(events)
     }
 
-    /// Checks that nothing follows the root node. kubectl would drop it in silence.
-    pub fn close(&mut self) -> Fallible {
+    /// Checks that nothing lies between the root node and `end`. kubectl drops such text in silence.
+    pub fn close(mut self, end: usize) -> Fallible {
         self.parse()?;
-        if self.offset < self.text.len() {
+        self.parser.recycle();
+        if self.offset < end {
             let cause = "text follows the end of the document; check the indentation, or add `---`";
             return Err(Flaw::new(self.offset, cause));
         }
@@ -197,6 +179,7 @@ impl<'a, 'b> Events<'a, 'b> {
     }
 
     /// The event of a tape entry, or `None` for an alias, whose node then comes next.
+    #[inline(never)]
     fn replay(&mut self, at: Bookmark) -> Fallible<Option<Event>> {
         let entry = self.tape.entry(at.index);
         let offset = at.alias.unwrap_or(entry.offset);
@@ -227,6 +210,7 @@ impl<'a, 'b> Events<'a, 'b> {
 
     /// The parser's next event, or `None` for an alias. Unless it is being deferred, the alias
     /// then comes next from the tape.
+    #[inline(always)]
     fn read(&mut self, deferring: bool) -> Fallible<Option<Event>> {
         let (event, anchor) = match self.parse()? {
             EventData::Scalar { anchor, tag, value, style, .. } => {
@@ -252,18 +236,11 @@ impl<'a, 'b> Events<'a, 'b> {
         Ok(Some(event))
     }
 
-    #[inline]
+    #[inline(always)]
     fn parse(&mut self) -> Fallible<EventData> {
-        let start = self.start;
-        let offset_of =
-            |mark: libyaml_safer::Mark| start + (mark.index as usize).saturating_sub(LEAD_IN.len());
-        match self.parser.parse() {
-            Ok(event) => {
-                self.offset = offset_of(event.start_mark);
-                Ok(event.data)
-            }
-            Err(error) => Err(syntax::describe(&error, self.text, offset_of)),
-        }
+        let (event, offset) = self.parser.next()?;
+        self.offset = offset;
+        Ok(event)
     }
 }
 

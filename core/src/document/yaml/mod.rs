@@ -1,9 +1,12 @@
 //! Reads a YAML document by streaming the parser's events into JSON.
 
 mod events;
+mod parser;
 mod scalar;
 mod syntax;
 mod tape;
+
+use std::borrow::Cow;
 
 use self::events::{Bookmark, Event, Events};
 use super::budget::Allowance;
@@ -11,6 +14,9 @@ use super::cursor::{Cursor, Key, Shape};
 use super::error::{Fallible, Flaw};
 use super::list::Collector;
 use crate::json::Writer;
+
+/// How often a document is mended and read again. Each time mends one scalar.
+const MAX_MENDS: usize = 16;
 
 /// Reads the document that fills `text` from `start`. On an `Err`, nothing of it is collected.
 pub(super) fn read(
@@ -20,16 +26,23 @@ pub(super) fn read(
     collector: &mut Collector,
 ) -> Fallible {
     let collected = collector.results.len();
-    Events::open(text, start, allowance)
-        .and_then(|events| {
-            let mut cursor = YamlCursor { text, events, rejected: None };
+    let mut mends = 0;
+    let mut text = Cow::Borrowed(text);
+    loop {
+        let outcome = Events::open(&text, start, allowance).and_then(|events| {
+            let mut cursor = YamlCursor { text: &text, events, rejected: None };
             collector.collect(&mut cursor)?;
-            cursor.events.close()
-        })
-        .map_err(|flaw| {
-            collector.results.truncate(collected);
-            syntax::add_hint(flaw, text)
-        })
+            cursor.events.close(text.len())
+        });
+        let Err(flaw) = outcome else { return Ok(()) };
+        collector.results.truncate(collected);
+        let mendable = mends < MAX_MENDS && flaw.cause == syntax::UNKNOWN_ESCAPE;
+        match mendable.then(|| parser::without_escaped_apostrophes(&text, flaw.offset)).flatten() {
+            Some(mended) => text = mended.into(),
+            None => return Err(syntax::add_hint(flaw, &text)),
+        }
+        mends += 1;
+    }
 }
 
 struct YamlCursor<'a, 'b> {

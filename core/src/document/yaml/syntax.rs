@@ -5,6 +5,8 @@ use libyaml_safer::Mark;
 use crate::document::error::Flaw;
 use crate::document::lines;
 
+pub(super) const UNKNOWN_ESCAPE: &str =
+    "unknown `\\` escape; double the backslash, or use single quotes";
 const TEMPLATE: &str = "this looks like a `{{ }}` template that was not rendered";
 
 /// Words and places an error of the parser, whose messages are fixed and so quote nothing.
@@ -37,8 +39,11 @@ pub(super) fn describe(
         "found character that cannot start any token" => {
             (found, "no key or unquoted value can start with this character")
         }
-        "found unknown escape character" => {
-            (found, "unknown `\\` escape; double the backslash, or use single quotes")
+        "found unknown escape character" => (found, UNKNOWN_ESCAPE),
+        "found unexpected ':'" => (found, "within brackets, quote a value that ends in `:`"),
+        "found a tab character that violates indentation"
+        | "found a tab character where an indentation space is expected" => {
+            (found, "bad indentation")
         }
         other => {
             let context = error.context().unwrap_or_default();
