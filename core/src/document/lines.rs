@@ -43,8 +43,3 @@ pub(super) fn with_offsets(text: &str) -> impl Iterator<Item = (usize, &str)> {
         },
     )
 }
-
-/// Whether a line, or the rest of one, holds nothing but a comment.
-pub(super) fn is_blank(line: &str) -> bool {
-    matches!(line.trim_ascii_start().as_bytes(), [] | [b'#', ..])
-}

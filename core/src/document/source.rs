@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::budget::{Allowance, Budget};
 use super::draft::Draft;
 use super::error::{Fallible, Flaw};
-use super::lines::{self, Lines, is_blank};
+use super::lines::{self, Lines};
 use super::list::Collector;
 use super::{Document, Error, MAX_FILE_SIZE, json, yaml};
 
@@ -15,6 +15,9 @@ const MAX_TEXT_SIZE: u64 = MAX_FILE_SIZE / 2 * 3;
 
 /// A thread does not hold on to the buffers of a longer document.
 const MAX_SIZE_FOR_REUSE: usize = 64 << 10;
+
+/// A lone carriage return ends a comment too.
+const LINE_BREAKS: [char; 2] = ['\n', '\r'];
 
 thread_local! {
     static SPARE_DRAFT: Cell<Option<Box<Draft>>> = const { Cell::new(None) };
@@ -109,12 +112,21 @@ fn read_text(text: &str, allowance: &mut Allowance, collector: &mut Collector) -
 
 /// The offset of the first line from `offset` that is not blank, a comment or a `%YAML` directive.
 fn next_content(text: &str, offset: usize) -> Option<usize> {
-    // Spares a search for the end of a long line of JSON objects after each of them.
-    if !is_blank(&text[offset..]) && !text[offset..].trim_ascii_start().starts_with('%') {
-        let content = text.len() - text[offset..].trim_ascii_start().len();
-        return Some(offset + text[offset..content].rfind('\n').map_or(0, |at| at + 1));
+    let mut rest = &text[offset..];
+    loop {
+        let content = rest.trim_ascii_start();
+        if content.starts_with('#') || content.starts_with("%YAML ") {
+            rest = &content[content.find(LINE_BREAKS)?..];
+        } else {
+            let space = &rest[..rest.len() - content.len()];
+            let line = space.rfind(LINE_BREAKS).map_or(0, |at| at + 1);
+            return (!content.is_empty()).then_some(text.len() - rest.len() + line);
+        }
     }
-    lines::with_offsets(&text[offset..])
-        .find(|(_, line)| !is_blank(line) && !line.starts_with("%YAML "))
-        .map(|(start, _)| offset + start)
+}
+
+/// Whether the rest of a line holds nothing but a comment.
+fn is_blank(rest: &str) -> bool {
+    let rest = rest.trim_ascii();
+    rest.is_empty() || (rest.starts_with('#') && !rest.contains(LINE_BREAKS))
 }
