@@ -62,7 +62,7 @@ fn check(item: &Item) {
     writer.key("metadata");
     writer.begin_object().unwrap();
     write_texts(&mut writer, &[("name", item.name), ("namespace", item.namespace)]);
-    write_texts(&mut writer, &[("revision", item.revision), ("resourceVersion", "")]);
+    write_texts(&mut writer, &[("revision", item.revision)]);
     copy(metadata, &mut writer);
     writer.end_object();
     writer.end_object();

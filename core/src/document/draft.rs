@@ -7,8 +7,7 @@ use crate::Item;
 use crate::json::Writer;
 
 const TOP_KEYS: [&str; 4] = ["apiVersion", "kind", "metadata", "spec"];
-const METADATA_KEYS: [&str; 6] =
-    ["name", "namespace", "labels", "annotations", "revision", "resourceVersion"];
+const METADATA_KEYS: [&str; 5] = ["name", "namespace", "labels", "annotations", "revision"];
 
 /// A resource being read. Its buffers serve one document after another.
 #[derive(Default)]
@@ -24,7 +23,6 @@ struct Metadata {
     name: String,
     namespace: String,
     revision: String,
-    resource_version: String,
     rest: Writer,
 }
 
@@ -65,7 +63,7 @@ impl Draft {
 
     /// The resource, or what it lacks.
     pub fn finish(&mut self, line: u32) -> Result<Document, &'static str> {
-        let Metadata { name, namespace, revision, resource_version, rest } = &self.metadata;
+        let Metadata { name, namespace, revision, rest } = &self.metadata;
         if self.kind.is_empty() {
             return Err("`kind` is missing");
         }
@@ -80,7 +78,7 @@ impl Draft {
             name,
             metadata: if rest.as_str() == "{}" { "" } else { rest.as_str() },
             body: self.body.as_str(),
-            revision: if revision.is_empty() { resource_version } else { revision },
+            revision,
             line,
             ..Item::default()
         }))
@@ -92,7 +90,6 @@ impl Metadata {
         self.name.clear();
         self.namespace.clear();
         self.revision.clear();
-        self.resource_version.clear();
         self.rest.clear();
     }
 
@@ -109,9 +106,6 @@ impl Metadata {
                 "name" => self.name = text(cursor, "metadata.name")?,
                 "namespace" => self.namespace = text(cursor, "metadata.namespace")?,
                 "revision" => self.revision = text(cursor, "metadata.revision")?,
-                "resourceVersion" => {
-                    self.resource_version = text(cursor, "metadata.resourceVersion")?;
-                }
                 "labels" | "annotations" => copy_texts(cursor, key.text, &mut self.rest)?,
                 other => {
                     self.rest.key(other);

@@ -1,7 +1,6 @@
 //! Cuts a file into documents, and hands each to the reader for its syntax.
 
 use std::cell::Cell;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::budget::{Allowance, Budget};
 use super::draft::Draft;
@@ -64,7 +63,7 @@ impl Source<'_> {
             return refuse("the document is too large");
         }
         // The YAML parser panics on a few malformed tags.
-        catch_unwind(AssertUnwindSafe(|| self.read_unguarded(budget)))
+        crate::catch_panic(|| self.read_unguarded(budget))
             .unwrap_or_else(|_| refuse("the document is not valid YAML; check its tags (`!`)"))
     }
 

@@ -72,3 +72,48 @@ unsafe fn read_table(table: *const abi::Plugin) -> Result<abi::Plugin, String> {
     }
     Ok(plugin)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::ffi::c_void;
+
+    use abi_stable::StableAbi;
+
+    use super::*;
+    use crate::memory;
+
+    crate::export_backend!(load_test, memory::Source::new().opener());
+
+    fn refusal(edit: impl FnOnce(&mut abi::Plugin)) -> Option<String> {
+        let mut table = PLUGIN.table;
+        edit(&mut table);
+        // SAFETY: the table is at least as long as any edit claims.
+        unsafe { read_table(&table) }.err()
+    }
+
+    #[test]
+    fn our_own_table_passes() {
+        assert_eq!(refusal(|_| {}), None);
+    }
+
+    #[test]
+    fn a_block_with_another_layout_is_refused() {
+        #[repr(C)]
+        #[derive(StableAbi)]
+        struct PluginV2 {
+            call: u32,
+        }
+        extern "C" fn layout(_: abi::Str) -> *const c_void {
+            std::ptr::from_ref(PluginV2::LAYOUT).cast()
+        }
+        let expected = "its layout of HostV1 differs from this host's; rebuild it";
+        assert_eq!(refusal(|table| table.v1.layout = Some(layout)).as_deref(), Some(expected));
+    }
+
+    #[test]
+    fn a_wrong_header_or_a_missing_function_is_refused() {
+        assert!(refusal(|table| table.header.version = 2).unwrap().contains("ABI version 2"));
+        assert!(refusal(|table| table.header.size = 8).unwrap().contains("has 8 bytes"));
+        assert!(refusal(|table| table.v1.close = None).unwrap().contains("lacks"));
+    }
+}

@@ -5,9 +5,9 @@ use crate::{outline, read, read_one};
 #[test]
 fn fields_go_to_their_parts() {
     let yaml = "status: {b: 1, a: 2}\napiVersion: g/v1\nkind: r\ndata: x\nmetadata:\n  uid: u\n  \
-                name: a\n  namespace: b\n  resourceVersion: 7\n  labels: {z: 1.10, a: }\n";
+                name: a\n  namespace: b\n  revision: 7\n  labels: {z: 1.10, a: }\n";
     let json = r#"{"status":{"b":1,"a":2},"apiVersion":"g/v1","kind":"r","data":"x","metadata":
-        {"uid":"u","name":"a","namespace":"b","resourceVersion":7,"labels":{"z":1.10,"a":null}}}"#;
+        {"uid":"u","name":"a","namespace":"b","revision":7,"labels":{"z":1.10,"a":null}}}"#;
     for text in [yaml, json] {
         let document = read_one(text).unwrap();
         let item = document.item();
@@ -31,10 +31,13 @@ fn nothing_is_left_over_from_the_previous_document() {
 }
 
 #[test]
-fn revision_outranks_resource_version() {
+fn the_revision_is_text_and_resource_version_is_an_ordinary_field() {
     let document =
         read_one("kind: r\nmetadata: {name: a, revision: 010, resourceVersion: 2}").unwrap();
-    assert_eq!((document.item().revision, document.item().metadata), ("010", ""));
+    assert_eq!(
+        (document.item().revision, document.item().metadata),
+        ("010", r#"{"resourceVersion":2}"#)
+    );
 }
 
 #[test]
