@@ -1,0 +1,124 @@
+//! Links, and folders that are swapped by one.
+
+use std::os::unix::fs::symlink;
+
+use liveconf_core::Store;
+
+use crate::scene::{Folder, rule, summary};
+
+/// Updates a mounted ConfigMap in the kubelet's steps.
+fn project(folder: &Folder, version: u32, names: &[&str], dropped: &[&str]) {
+    for name in names {
+        folder.write(&format!("..{version}/{name}.yaml"), &rule(name, version));
+    }
+    symlink(format!("..{version}"), folder.path("..data_tmp")).unwrap();
+    folder.rename("..data_tmp", "..data");
+    for name in names.iter().map(|name| format!("{name}.yaml")) {
+        let _ = symlink(format!("..data/{name}"), folder.path(&name));
+    }
+    dropped.iter().for_each(|name| folder.remove(&format!("{name}.yaml")));
+    if version > 1 {
+        folder.remove(&format!("..{}", version - 1));
+    }
+}
+
+#[test]
+fn each_config_map_swap_is_one_revision() {
+    for rest in ["", "?poll=20ms"] {
+        let folder = Folder::with(&[]);
+        project(&folder, 1, &["a", "b"], &[]);
+        let scene = folder.watch_with(Store::builder(folder.url(rest)));
+        assert_eq!(
+            (summary(&scene.start), scene.start.health().faults),
+            ("a=1 b=1".into(), vec![])
+        );
+        project(&folder, 2, &["a", "b"], &[]);
+        assert_eq!(scene.next(), "~a=2, ~b=2");
+        project(&folder, 3, &["a", "c"], &["b"]);
+        assert_eq!(scene.next(), "~a=3, -b, +c=3");
+        project(&folder, 4, &["a", "c"], &[]);
+        assert_eq!(scene.next(), "~a=4, ~c=4");
+        scene.expect_nothing();
+    }
+}
+
+#[test]
+fn swaps_in_quick_succession_are_never_mixed() {
+    let names: Vec<_> = (0..30).map(|n| format!("r{n}")).collect();
+    let names: Vec<_> = names.iter().map(String::as_str).collect();
+    let folder = Folder::with(&[]);
+    project(&folder, 1, &names, &[]);
+    let scene = folder.watch();
+    (2..=40).for_each(|version| project(&folder, version, &names, &[]));
+    loop {
+        let update = scene.next();
+        let version = update.rsplit('=').next().unwrap();
+        assert_eq!(update.matches(&format!("={version}")).count(), names.len(), "{update}");
+        if version == "40" {
+            break;
+        }
+    }
+}
+
+#[test]
+fn one_file_of_a_config_map_can_be_the_root() {
+    let folder = Folder::with(&[]);
+    project(&folder, 1, &["a"], &[]);
+    let scene = folder.watch_with(Store::builder(folder.url("/a.yaml")));
+    for version in 2..5 {
+        project(&folder, version, &["a"], &[]);
+        assert_eq!(scene.next(), format!("~a={version}"));
+    }
+}
+
+#[test]
+fn a_swap_of_the_root_link_is_one_revision() {
+    let folder = Folder::with(&[
+        ("../v1/a.yaml", rule("a", 1)),
+        ("../v1/sub/b.yaml", rule("b", 1)),
+        ("../v2/sub/a.yaml", rule("a", 2)),
+        ("../v2/c.yaml", rule("c", 2)),
+    ]);
+    folder.remove("");
+    folder.link("", "v1");
+    let scene = folder.watch();
+    folder.link("", "v2");
+    assert_eq!(scene.next(), "~a=2, -b, +c=2");
+    folder.write("../v1/a.yaml", &rule("a", 7));
+    folder.write("../v2/sub/a.yaml", &rule("a", 3));
+    assert_eq!(scene.next(), "~a=3");
+    scene.expect_nothing();
+}
+
+#[test]
+fn a_link_is_watched_where_it_points_and_a_dangling_one_keeps_its_resources() {
+    let folder = Folder::with(&[("../out/a.txt", rule("a", 1)), ("../more/b.yaml", rule("b", 1))]);
+    folder.link("a.yaml", "../out/a.txt");
+    folder.link("more", folder.path("../more"));
+    let scene = folder.watch();
+    folder.write("../out/a.txt", &rule("a", 2));
+    folder.write("../more/b.yaml", &rule("b", 2));
+    scene.expect(&["~a=2", "~b=2"]);
+
+    folder.remove("../out");
+    folder.remove("../more");
+    scene.expect(&["!a.yaml:0", "!more:0"]);
+    scene.expect_nothing();
+    folder.write("../out/a.txt", &rule("a", 3));
+    scene.expect(&["~a=3", "ok a.yaml:0"]);
+    folder.remove("more");
+    scene.expect(&["ok more:0", "-b"]);
+}
+
+#[test]
+fn a_folder_with_two_links_to_it_is_read_once_and_outlives_either() {
+    let folder = Folder::with(&[("../out/a.yaml", rule("a", 1))]);
+    folder.link("one", "../out");
+    folder.link("two", "../out");
+    let scene = folder.watch();
+    assert_eq!((summary(&scene.start), scene.start.health().faults), ("a=1".into(), vec![]));
+    folder.remove("one");
+    scene.expect_nothing();
+    folder.remove("two");
+    assert_eq!(scene.next(), "-a");
+}

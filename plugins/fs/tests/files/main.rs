@@ -1,0 +1,9 @@
+//! The backend, on real files.
+
+mod faults;
+mod links;
+mod loading;
+mod property;
+mod saving;
+mod scarcity;
+mod scene;
