@@ -28,11 +28,12 @@ pub(crate) type Decoded = std::sync::Arc<dyn Any + Send + Sync>;
 
 /// An immutable document, cheap to clone.
 ///
+/// Each string that it lends is followed in memory by a NUL, so C can borrow it as it is.
 /// Two resources are equal when their content is, whatever their revision or origin.
 #[derive(Clone)]
 pub struct Resource(Arc<HeaderSlice<Header, str>>);
 
-/// The parts of a resource's text, in order. Each ends in a NUL, so C can borrow it as it is.
+/// The parts of a resource's text, in order, each ending in a NUL.
 /// The digest covers everything up to the end of `Body`.
 #[derive(Clone, Copy)]
 enum Part {
@@ -74,6 +75,13 @@ impl Resource {
     #[inline]
     pub(crate) fn sort_key(&self) -> &[u8] {
         &self.0.slice.as_bytes()[..self.0.header.ends[Part::Name as usize] as usize]
+    }
+
+    #[inline]
+    pub(crate) fn key_bytes(&self) -> [&[u8]; 3] {
+        let (text, ends) = (self.0.slice.as_bytes(), &self.0.header.ends);
+        let [kind, namespace, name] = [ends[0], ends[1], ends[2]].map(|end| end as usize);
+        [&text[..kind], &text[kind + 1..namespace], &text[namespace + 1..name]]
     }
 
     /// The kind, namespace and name.

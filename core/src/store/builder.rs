@@ -17,6 +17,7 @@ use crate::{Error, Registry, Resource, Selector, SourceUrl};
 /// The settings of a store that is not open yet.
 ///
 /// With no kind and no selector, the store asks for every kind, which some sources refuse.
+#[derive(Clone)]
 #[must_use]
 pub struct StoreBuilder {
     url: SourceUrl,
@@ -38,7 +39,7 @@ impl StoreBuilder {
             group: String::new(),
             version: String::new(),
             checks: Checks::default(),
-            logger: Box::new(|record| {
+            logger: Arc::new(|record| {
                 if record.level() <= log::max_level() {
                     log::logger().log(record);
                 }
@@ -130,7 +131,7 @@ impl StoreBuilder {
     ///
     /// Faults are logged under the target `liveconf::fault`, and all else under `liveconf`.
     pub fn logger(self, logger: impl Fn(&log::Record) + Send + Sync + 'static) -> Self {
-        Self { logger: Box::new(logger), ..self }
+        Self { logger: Arc::new(logger), ..self }
     }
 
     /// Opens the backend and subscribes. It does not wait for data.

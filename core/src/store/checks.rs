@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use crate::resource::Decoded;
 use crate::{Resource, catch_panic, json};
 
-type Check<T> = Box<dyn Fn(&Resource) -> Result<T, Refusal> + Send + Sync>;
+type Check<T> = Arc<dyn Fn(&Resource) -> Result<T, Refusal> + Send + Sync>;
 
 /// Why a resource was refused. The reason may quote its values; the field never does.
 struct Refusal {
@@ -23,7 +23,7 @@ impl Refusal {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Checks {
     decoders: BTreeMap<String, Check<Decoded>>,
     validators: Vec<Check<()>>,
@@ -40,7 +40,7 @@ impl Checks {
             validate(&spec).map_err(Refusal::of_whole)?;
             Ok(Arc::new(spec))
         };
-        self.decoders.insert(kind.into(), Box::new(decode));
+        self.decoders.insert(kind.into(), Arc::new(decode));
     }
 
     pub(super) fn add_validator<E: Display>(
@@ -48,7 +48,7 @@ impl Checks {
         validate: impl Fn(&Resource) -> Result<(), E> + Send + Sync + 'static,
     ) {
         self.validators
-            .push(Box::new(move |resource| validate(resource).map_err(Refusal::of_whole)));
+            .push(Arc::new(move |resource| validate(resource).map_err(Refusal::of_whole)));
     }
 
     pub(super) fn typed_kinds(&self) -> impl Iterator<Item = &str> {

@@ -16,7 +16,7 @@ use super::{Op, Snapshot, SubscriptionId, Update, Watcher};
 use crate::backend::Subscription;
 use crate::{Selector, SourceUrl};
 
-pub(super) type Logger = Box<dyn Fn(&Record) + Send + Sync>;
+pub(super) type Logger = Arc<dyn Fn(&Record) + Send + Sync>;
 
 pub(crate) struct Mirror {
     pub(super) url: SourceUrl,

@@ -27,6 +27,12 @@ impl Snapshot {
         self.0.index.get(Key::new(kind, namespace, name))
     }
 
+    /// As [`get`](Self::get), for a kind, namespace and name that are not known to be UTF-8.
+    #[inline]
+    pub fn get_by_bytes(&self, key: [&[u8]; 3]) -> Option<&Resource> {
+        self.0.index.get_by_bytes(key)
+    }
+
     /// The resource whose key is written `name.kind.namespace` or `name.kind`.
     ///
     /// # Errors

@@ -77,7 +77,12 @@ pub(super) struct Index {
 impl Index {
     #[inline]
     pub fn get(&self, key: Key) -> Option<&Resource> {
-        self.seen.get_key_value(&key).map(|(found, _)| &found.0)
+        self.get_by_bytes([key.kind, key.namespace, key.name].map(str::as_bytes))
+    }
+
+    #[inline]
+    pub fn get_by_bytes(&self, key: [&[u8]; 3]) -> Option<&Resource> {
+        self.seen.get_key_value(&KeyBytes(key)).map(|(found, _)| &found.0)
     }
 
     pub fn len(&self) -> usize {
@@ -119,7 +124,7 @@ pub(super) struct ByKey(pub Resource);
 
 impl Hash for ByKey {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.0.key().hash(hasher);
+        KeyBytes(self.0.key_bytes()).hash(hasher);
     }
 }
 
@@ -153,5 +158,22 @@ impl Equivalent<ByKey> for Key<'_> {
 impl Comparable<ByKey> for Key<'_> {
     fn compare(&self, stored: &ByKey) -> Ordering {
         self.cmp(&stored.0.key())
+    }
+}
+
+/// A key as the hash index sees it, which spares a lookup any check of UTF-8.
+struct KeyBytes<'a>([&'a [u8]; 3]);
+
+impl Hash for KeyBytes<'_> {
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.iter().for_each(|part| hasher.write(part));
+    }
+}
+
+impl Equivalent<ByKey> for KeyBytes<'_> {
+    #[inline]
+    fn equivalent(&self, stored: &ByKey) -> bool {
+        self.0 == stored.0.key_bytes()
     }
 }
