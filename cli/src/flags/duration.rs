@@ -1,0 +1,55 @@
+//! Durations as Go writes them.
+
+use std::time::Duration;
+
+const EXPECTED: &str = "expected a duration such as 500ms, 30s or 1m30s";
+
+/// Reads a run of numbers with units, such as `1m30s`, or a bare number of seconds.
+pub fn parse(text: &str) -> Result<Duration, &'static str> {
+    let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
+    if text.chars().all(is_numeric) {
+        return term(text, "s").ok_or(EXPECTED);
+    }
+    let (mut total, mut rest) = (Duration::ZERO, text);
+    while !rest.is_empty() {
+        let (number, after) = rest.split_at(rest.find(|c| !is_numeric(c)).ok_or(EXPECTED)?);
+        let (unit, after) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
+        total = term(number, unit).and_then(|term| total.checked_add(term)).ok_or(EXPECTED)?;
+        rest = after;
+    }
+    Ok(total)
+}
+
+fn term(number: &str, unit: &str) -> Option<Duration> {
+    let seconds = match unit {
+        "ns" => 1e-9,
+        "us" | "µs" | "μs" => 1e-6,
+        "ms" => 1e-3,
+        "s" => 1.0,
+        "m" => 60.0,
+        "h" => 3600.0,
+        _ => return None,
+    };
+    Duration::try_from_secs_f64(number.parse::<f64>().ok()? * seconds).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_units_fractions_and_bare_seconds() {
+        let cases = [("500ms", 500), ("1m30s", 90_000), ("1.5h", 5_400_000), ("2", 2000), ("0", 0)];
+        for (text, millis) in cases {
+            assert_eq!(parse(text), Ok(Duration::from_millis(millis)), "{text}");
+        }
+    }
+
+    #[test]
+    fn refuses_all_else() {
+        for text in ["", "s", "-1s", "1m30", "1d", "1 s", "1.2.3s", "inf", "99999999999999999999h"]
+        {
+            assert_eq!(parse(text), Err(EXPECTED), "{text}");
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! An open source, and the wait for its first load.
+
+use std::mem::ManuallyDrop;
+use std::time::{Duration, Instant};
+
+use liveconf_core::{Error, Fault, Snapshot, Status, Store};
+
+use crate::output::messages;
+use crate::progress::Progress;
+
+pub struct Source {
+    /// Never dropped: the process is about to end, and freeing a large store takes time.
+    pub store: ManuallyDrop<Store>,
+    opened: Instant,
+    timeout: Duration,
+}
+
+/// What there is once the wait is over.
+pub struct Loaded {
+    pub snapshot: Snapshot,
+    pub faults: Vec<Fault>,
+    /// Names what is missing, if the wait ran out.
+    pub timeout: Option<Error>,
+}
+
+impl Source {
+    pub fn new(store: Store, timeout: Duration) -> Self {
+        Self { store: ManuallyDrop::new(store), opened: Instant::now(), timeout }
+    }
+
+    pub fn progress(&self) -> Progress {
+        Progress::new(self.store.url().to_string(), self.opened, self.timeout)
+    }
+
+    /// Waits until the first load is over, whole or not.
+    pub fn load(&self) -> Loaded {
+        self.load_until(|snapshot| snapshot.health().status != Status::Syncing)
+    }
+
+    /// Waits for a snapshot that is `enough`, which is asked whenever health changes.
+    pub fn load_until(&self, enough: impl Fn(&Snapshot) -> bool) -> Loaded {
+        let (_, health_changes) = self.store.watch_health();
+        let mut progress = self.progress();
+        loop {
+            let snapshot = self.store.snapshot();
+            let health = snapshot.health();
+            match (!enough(&snapshot)).then(|| progress.tick(&health)).transpose() {
+                Ok(Some(patience)) => drop(health_changes.recv_timeout(patience)),
+                over => return Loaded { snapshot, faults: health.faults, timeout: over.err() },
+            }
+        }
+    }
+}
+
+impl Loaded {
+    /// Whether the snapshot is all that was asked for.
+    pub fn is_sound(&self) -> bool {
+        self.faults.is_empty() && self.timeout.is_none()
+    }
+
+    /// Says on stderr what is wrong, if anything.
+    pub fn report(&self) {
+        self.faults.iter().for_each(messages::error);
+        self.timeout.iter().for_each(messages::error);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use liveconf_core::{Registry, memory};
+
+    use super::*;
+
+    fn open(memory: &memory::Source, timeout: Duration) -> Source {
+        let registry = Registry::new().register("memory", memory.opener());
+        Source::new(Store::builder("memory://").kind("rule").open(&registry).unwrap(), timeout)
+    }
+
+    #[test]
+    fn a_timeout_names_what_is_missing() {
+        let memory = memory::Source::new();
+        memory.fail("down");
+        let loaded = open(&memory, Duration::from_millis(10)).load();
+        assert!(!loaded.is_sound());
+        assert_eq!(loaded.faults[0].cause, "down");
+        assert_eq!(
+            loaded.timeout.unwrap().to_string(),
+            "memory:// did not sync within 10ms: still waiting for rule"
+        );
+    }
+
+    #[test]
+    fn the_wait_ends_when_the_source_recovers() {
+        let memory = memory::Source::new();
+        memory.fail("down");
+        let loaded = open(&memory, Duration::MAX).load_until(|snapshot| {
+            let synced = snapshot.health().status.is_synced();
+            memory.recover();
+            synced
+        });
+        assert!(loaded.is_sound());
+    }
+}
