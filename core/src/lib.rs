@@ -38,6 +38,7 @@
 
 pub mod backend;
 pub mod document;
+pub mod duration;
 mod error;
 mod fault;
 pub mod json;

@@ -15,7 +15,7 @@ const SECRET_PARAMETERS: [&str; 7] =
 
 /// Where a store's data comes from. It displays with its credentials redacted.
 ///
-/// A bare path means `fs://`, and the empty string `k8s://`.
+/// A bare path means `fs://`.
 ///
 /// ```
 /// use liveconf_core::SourceUrl;
@@ -54,7 +54,6 @@ impl From<&str> for SourceUrl {
             scheme.starts_with(|c: char| c.is_ascii_alphabetic())
                 && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-._".contains(c))
         };
-        let text = if text.is_empty() { "k8s://" } else { text };
         match text.split_once("://") {
             Some((scheme, rest)) if is_scheme(scheme) => {
                 let text = format!("{}://{rest}", scheme.to_ascii_lowercase());

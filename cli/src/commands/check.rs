@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use super::success_if;
-use crate::flags::SourceArgs;
+use crate::flags::{SourceArgs, Span};
 use crate::output::text::{counted, printable};
 use crate::output::{Output, messages};
 
@@ -25,7 +25,7 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, out: &mut Output) -> anyhow::Result<ExitCode> {
-        let loaded = self.source.open()?.load();
+        let loaded = self.source.open(Span::FirstLoad)?.load();
         for fault in &loaded.faults {
             writeln!(out, "{}", printable(&fault.to_string()))?;
         }

@@ -9,7 +9,7 @@ use liveconf_core::{Change, SourceUrl};
 
 use super::success_if;
 use crate::changes;
-use crate::flags::{SecretFlags, SourceFlags, url_parser};
+use crate::flags::{SecretFlags, SourceFlags, Span, url_parser};
 use crate::output::Output;
 
 const EXAMPLES: &str = "\
@@ -39,7 +39,10 @@ pub struct Diff {
 impl Diff {
     pub fn run(self, out: &mut Output) -> anyhow::Result<ExitCode> {
         // Both are open before either is waited for, so that they load at the same time.
-        let sources = [self.flags.open(&self.old)?, self.flags.open(&self.new)?];
+        let sources = [
+            self.flags.open(&self.old, Span::FirstLoad)?,
+            self.flags.open(&self.new, Span::FirstLoad)?,
+        ];
         let [old, new] = sources.map(|source| source.load());
         if !(old.is_sound() && new.is_sound()) {
             old.report();

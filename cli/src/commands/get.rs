@@ -13,7 +13,7 @@ use liveconf_core::{
 };
 
 use super::success_if;
-use crate::flags::{DEFAULT_URL, SecretFlags, SourceFlags, source_url};
+use crate::flags::{DEFAULT_URL, SecretFlags, SourceFlags, Span, source_url};
 use crate::output::Output;
 use crate::output::resources::{self, Format};
 
@@ -64,9 +64,9 @@ impl Get {
         let scope = flags.scope();
         let lookup = Lookup { key, namespace: &scope.namespace };
         let loaded = if flags.names_kinds() {
-            flags.open(&url)?.load()
+            flags.open(&url, Span::FirstLoad)?.load()
         } else {
-            let source = flags.open_selected(&url, lookup.readings(&scope))?;
+            let source = flags.open_selected(&url, lookup.readings(&scope), Span::FirstLoad)?;
             let mut loaded = source.load_until(|snapshot| lookup.is_answered(snapshot));
             loaded.faults = lookup.relevant_faults(&loaded.snapshot);
             loaded

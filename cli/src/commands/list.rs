@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use super::success_if;
-use crate::flags::{SecretFlags, SourceArgs};
+use crate::flags::{SecretFlags, SourceArgs, Span};
 use crate::output::Output;
 use crate::output::resources::{self, Format};
 
@@ -31,7 +31,7 @@ pub struct List {
 
 impl List {
     pub fn run(self, out: &mut Output) -> anyhow::Result<ExitCode> {
-        let loaded = self.source.open()?.load();
+        let loaded = self.source.open(Span::FirstLoad)?.load();
         let secrecy = self.secrets.secrecy(Some(self.output));
         resources::write_all(out, loaded.snapshot.iter(), self.output, secrecy)?;
         out.flush()?;

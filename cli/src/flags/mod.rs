@@ -1,11 +1,10 @@
 //! The flags that several commands share, each defined once.
 
-mod duration;
 mod plugins;
 mod source;
 
 pub use plugins::PluginFlags;
-pub use source::{DEFAULT_URL, SourceArgs, SourceFlags, source_url, url_parser};
+pub use source::{DEFAULT_URL, SourceArgs, SourceFlags, Span, source_url, url_parser};
 
 use crate::output::Secrecy;
 use crate::output::resources::Format;

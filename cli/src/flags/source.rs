@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use clap::builder::{NonEmptyStringValueParser, OsStringValueParser, TypedValueParser};
 use clap::{ArgAction, ValueHint};
-use liveconf_core::{LabelSelector, Selector, SourceUrl, Store};
+use liveconf_core::{LabelSelector, Selector, SourceUrl, Store, duration};
 use log::LevelFilter;
 
-use super::{PluginFlags, duration};
+use super::PluginFlags;
 use crate::output::messages;
 use crate::source::Source;
 
@@ -27,9 +27,16 @@ pub struct SourceArgs {
 }
 
 impl SourceArgs {
-    pub fn open(&self) -> anyhow::Result<Source> {
-        self.flags.open(&self.url)
+    pub fn open(&self, span: Span) -> anyhow::Result<Source> {
+        self.flags.open(&self.url, span)
     }
+}
+
+/// How much of a source's life a command needs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Span {
+    FirstLoad,
+    Live,
 }
 
 #[derive(clap::Args)]
@@ -91,19 +98,20 @@ impl SourceFlags {
     }
 
     /// Mirrors the kinds that were named, or else every kind.
-    pub fn open(&self, url: &SourceUrl) -> anyhow::Result<Source> {
+    pub fn open(&self, url: &SourceUrl, span: Span) -> anyhow::Result<Source> {
         if !self.names_kinds() {
-            return self.open_selected(url, vec![self.scope()]);
+            return self.open_selected(url, vec![self.scope()], span);
         }
         let of_kind = |kind: &String| Selector { kind: kind.clone(), ..self.scope() };
         let critical = self.critical_kinds.iter().map(of_kind).map(Selector::critical);
-        self.open_selected(url, self.kinds.iter().map(of_kind).chain(critical).collect())
+        self.open_selected(url, self.kinds.iter().map(of_kind).chain(critical).collect(), span)
     }
 
     pub fn open_selected(
         &self,
         url: &SourceUrl,
         selectors: Vec<Selector>,
+        span: Span,
     ) -> anyhow::Result<Source> {
         let level = match self.verbose {
             0 => LevelFilter::Warn,
@@ -116,6 +124,9 @@ impl SourceFlags {
             .group(self.group.clone().unwrap_or_default())
             .api_version(self.api_version.as_deref().unwrap_or_default())
             .logger(move |record| messages::log(record, level));
+        if span == Span::FirstLoad {
+            builder = builder.once();
+        }
         for (name, file) in &self.credentials {
             builder = builder.credential_file(name, file);
         }

@@ -27,6 +27,8 @@ pub const LOG_INFO: u32 = 3;
 /// Log level: detail for whoever debugs the plugin.
 pub const LOG_DEBUG: u32 = 4;
 
+/// Config flag: the host reads the first load and closes, so the backend need not watch.
+pub const CONFIG_ONCE: u32 = 1;
 /// Item flag: the values must stay out of logs, errors and listings.
 pub const ITEM_SENSITIVE: u32 = 1;
 /// Subscription flag: the host will not count itself synced while this kind is absent.

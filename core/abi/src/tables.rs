@@ -102,6 +102,8 @@ pub struct Config {
     pub credentials: *const Credential,
     /// The length of `credentials`.
     pub credential_count: usize,
+    /// `CONFIG_` flags.
+    pub flags: u32,
 }
 
 /// Revision 1 of a plugin's functions. For one backend, the host calls one at a time.

@@ -91,6 +91,8 @@ pub struct Config {
     pub options: Vec<(String, String)>,
     /// Secrets that the host gave.
     pub credentials: Vec<Credential>,
+    /// The host reads the first load and closes, so the backend need not watch.
+    pub once: bool,
 }
 
 /// A named secret.

@@ -167,6 +167,7 @@ pub(super) unsafe fn read_config(config: &abi::Config) -> Config {
             url: read_lossy(config.url).into(),
             options: read_pairs(config.options, config.option_count),
             credentials: credentials.iter().map(credential).collect(),
+            once: config.flags & abi::CONFIG_ONCE != 0,
         }
     }
 }

@@ -33,6 +33,7 @@ impl Foreign {
             option_count: options.len(),
             credentials: credentials.as_ptr(),
             credential_count: credentials.len(),
+            flags: if config.once { abi::CONFIG_ONCE } else { 0 },
         };
         let mut backend = std::ptr::null_mut();
         // SAFETY: everything that the configuration points to outlives the call.

@@ -76,6 +76,12 @@ impl StoreBuilder {
         }
     }
 
+    /// Says that only the first load will be read, which spares the backend setting up watches.
+    pub fn once(mut self) -> Self {
+        self.config.once = true;
+        self
+    }
+
     /// Gives the backend a setting, as a URL parameter would.
     pub fn option(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.config.options.push((name.into(), value.into()));

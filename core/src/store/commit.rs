@@ -178,7 +178,12 @@ impl Draft {
 
     fn put(&mut self, id: SubscriptionId, set: &mut Set, resource: &Resource) {
         let key = ByKey(resource.clone());
-        let old = set.resources.get(&key);
+        // The hash index is quicker than the tree, and enough unless sets overlap.
+        let old = match self.state.index.owner(&key) {
+            Some((old, owner)) if owner == id => Some(old),
+            Some(_) => set.resources.get(&key),
+            None => None,
+        };
         if old.is_some_and(|old| old.is_identical(resource)) {
             return;
         }

@@ -1,7 +1,9 @@
 //! The faults that are raised at present, and what clears each.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use imbl::OrdMap;
 use imbl::ordmap::DiffItem;
 use itertools::Itertools;
@@ -72,19 +74,15 @@ impl Faults {
 
     /// The faults that are here and were not in `other`.
     pub fn not_in(&self, other: &Self) -> Vec<Fault> {
-        let (mut here, mut there) = (Vec::new(), Vec::new());
-        for difference in other.0.diff(&self.0) {
-            match difference {
-                DiffItem::Add(_, group) => here.push(group),
-                DiffItem::Remove(_, group) => there.push(group),
-                DiffItem::Update { old, new } => {
-                    there.push(old.1);
-                    here.push(new.1);
-                }
-            }
-        }
-        let there = listed(there);
-        listed(here).into_iter().filter(|fault| there.binary_search(fault).is_err()).collect()
+        let changed = other.0.diff(&self.0).filter_map(|difference| match difference {
+            DiffItem::Add(_, group) | DiffItem::Update { new: (_, group), .. } => Some(group),
+            DiffItem::Remove(..) => None,
+        });
+        // Another subscription may have the same fault, so all of `other` counts.
+        let there = LazyCell::new(|| {
+            other.0.values().flat_map(|group| &*group.faults).collect::<HashSet<_>>()
+        });
+        listed(changed).into_iter().filter(|fault| !there.contains(fault)).collect()
     }
 }
 

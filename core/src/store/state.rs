@@ -85,6 +85,11 @@ impl Index {
         self.seen.get_key_value(&KeyBytes(key)).map(|(found, _)| &found.0)
     }
 
+    /// The copy that is seen, and whose it is.
+    pub fn owner(&self, key: &ByKey) -> Option<(&Resource, SubscriptionId)> {
+        self.seen.get_key_value(key).map(|(found, &owner)| (&found.0, owner))
+    }
+
     pub fn len(&self) -> usize {
         self.seen.len()
     }

@@ -97,3 +97,15 @@ fn a_health_watcher_hears_of_each_fault_once_and_of_nothing_else() {
     assert_eq!(watcher.try_recv().unwrap().cleared(), [down]);
     assert!(watcher.try_recv().is_err());
 }
+
+#[test]
+fn a_fault_of_two_subscriptions_is_raised_once_and_cleared_with_the_last() {
+    let script = Script::of(["rule", "handler"].map(Selector::kind));
+    let (_, watcher) = script.store.watch_health();
+    let down = Fault::new(FaultCode::Unavailable, "host", "refused");
+    script.ids().into_iter().for_each(|id| script.send(|batch, _| batch.raise(id, &down)));
+    script.ids().into_iter().for_each(|id| script.send(|batch, _| batch.clear(id, "host")));
+    let updates = std::iter::from_fn(|| watcher.try_recv().ok());
+    let counts: Vec<_> = updates.map(|u| (u.raised().len(), u.cleared().len())).collect();
+    assert_eq!(counts, [(1, 0), (0, 0), (0, 0), (0, 1)]);
+}

@@ -99,7 +99,6 @@ fn an_unknown_scheme_lists_the_known_ones() {
     let Error::UnknownScheme { known, .. } = &error else { panic!("{error}") };
     assert!(["k8s", "kube", "probe"].iter().all(|scheme| known.contains(&scheme.to_string())));
     assert!(Store::builder("kubernetes://").open(&registry).is_ok());
-    assert!(Store::builder("").open(&registry).is_ok());
 }
 
 #[test]

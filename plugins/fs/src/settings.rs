@@ -24,6 +24,8 @@ pub struct Settings {
     /// For documents that name none.
     pub namespace: String,
     pub poll: Option<Duration>,
+    /// Whether changes after the first load are of no interest.
+    pub once: bool,
 }
 
 impl Settings {
@@ -37,8 +39,13 @@ impl Settings {
             return Err(format!("{} is not a file or a folder", absolute_root.display()).into());
         }
 
-        let mut settings =
-            Self { shown_root, absolute_root, namespace: "default".into(), poll: None };
+        let mut settings = Self {
+            shown_root,
+            absolute_root,
+            namespace: "default".into(),
+            poll: None,
+            once: config.once,
+        };
         for (name, value) in config.parameters(&["namespace", "poll"])? {
             match name.as_str() {
                 "namespace" => settings.namespace = value,
@@ -55,7 +62,7 @@ fn poll_interval(text: &str) -> Result<Option<Duration>, BoxError> {
     match text.to_ascii_lowercase().as_str() {
         "" | "true" => Ok(Some(RETRY)),
         "false" => Ok(None),
-        text => match humantime::parse_duration(text) {
+        text => match liveconf_core::duration::parse(text) {
             Ok(interval) if SANE.contains(&interval) => Ok(Some(interval)),
             _ => Err(format!("poll={text} is not an interval from 1ms to 24h, such as 2s").into()),
         },

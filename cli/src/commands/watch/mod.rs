@@ -12,7 +12,7 @@ use liveconf_core::{Status, TryRecvError};
 use self::event::Format;
 use self::feed::Feed;
 use self::idle::{Idle, Wake};
-use crate::flags::{SecretFlags, SourceArgs};
+use crate::flags::{SecretFlags, SourceArgs, Span};
 use crate::output::{Output, messages};
 
 const EXAMPLES: &str = "\
@@ -43,7 +43,7 @@ pub struct Watch {
 impl Watch {
     pub fn run(self, out: &mut Output) -> anyhow::Result<ExitCode> {
         let idle = Idle::new()?;
-        let source = self.source.open()?;
+        let source = self.source.open(Span::Live)?;
         let mut progress = Some(source.progress());
         let mut feed = Feed::new(self.changes_only);
         let secrecy = self.secrets.secrecy(None);

@@ -66,12 +66,11 @@ struct Wait {
 
 impl Worker {
     pub fn new(mut settings: Settings, host: Host, control: Arc<Control>) -> Self {
-        let notifier =
-            if settings.poll.is_some() { Notifier::default() } else { Notifier::start() };
+        // Closing an inotify instance takes the kernel some 10 ms, far more than a small load.
+        let notified = settings.poll.is_none() && !settings.once;
+        let notifier = if notified { Notifier::start() } else { Notifier::default() };
         // Notification covers only the writes that this machine makes.
-        if settings.poll.is_none()
-            && std::fs::File::open(&settings.absolute_root).is_ok_and(read::is_remote)
-        {
+        if notified && std::fs::File::open(&settings.absolute_root).is_ok_and(read::is_remote) {
             let root = settings.shown_root.display();
             host.log(
                 Level::Info,

@@ -165,8 +165,12 @@ impl Worker {
                 Outcome::Gone => {
                     self.settle(place);
                     self.record(place, Vec::new(), None);
-                    // It may be a link that now leads nowhere, which is a failure and no delete.
-                    self.revisits.set(place, Instant::now() + FIRST_REVISIT);
+                    // A link may now lead nowhere, or a folder have been swapped. With no
+                    // notification to say which, everything must be looked at again.
+                    let notified = self.tree.notifier.descriptor().is_some();
+                    let doubtful = if notified { place.clone() } else { Place::default() };
+                    self.revisits.set(&doubtful, Instant::now() + FIRST_REVISIT);
+                    self.outbox.note_unread(place);
                 }
                 Outcome::Read(sections, stamp) => {
                     self.settle(place);
