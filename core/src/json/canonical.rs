@@ -5,6 +5,7 @@ use std::fmt;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
 use super::Writer;
+use super::check::is_canonical_object;
 use super::members::Text;
 
 /// Writes the one value in `json` to `writer`. An error names a position, never a value.
@@ -14,19 +15,24 @@ pub fn canonicalize(json: &str, writer: &mut Writer) -> Result<(), serde_json::E
     parser.end()
 }
 
-/// As [`canonicalize`], for a text that must be an object with none of the `reserved` keys.
-pub(crate) fn canonicalize_object(
-    json: &str,
+/// The canonical form of a text that must be an object with none of the `reserved` keys: the text
+/// itself if it can be, and else a rewrite in `scratch`.
+pub(crate) fn canonicalize_object<'a>(
+    json: &'a str,
     reserved: &[&str],
-    writer: &mut Writer,
-) -> Result<(), serde_json::Error> {
+    scratch: &'a mut Writer,
+) -> Result<&'a str, serde_json::Error> {
+    if is_canonical_object(json, reserved) {
+        return Ok(json);
+    }
     // Checked here because serde's message for a wrong type quotes the value.
     if !json.trim_ascii_start().starts_with('{') {
         return Err(Error::custom("expected an object"));
     }
+    scratch.clear();
     let mut parser = serde_json::Deserializer::from_str(json);
-    parser.deserialize_map(CopyObject { writer, reserved })?;
-    parser.end()
+    parser.deserialize_map(CopyObject { writer: scratch, reserved })?;
+    parser.end().map(|()| scratch.as_str())
 }
 
 struct CopyValue<'w>(&'w mut Writer);

@@ -4,6 +4,7 @@
 //! texts with the same meaning therefore have the same bytes.
 
 mod canonical;
+mod check;
 mod members;
 mod path;
 mod writer;

@@ -71,8 +71,8 @@ impl Packer {
         self.push(Part::Name, item.name);
         self.push(Part::ApiVersion, item.api_version);
         self.push_metadata(item.metadata)?;
-        self.canonicalize("body", item.body, &["apiVersion", "kind", "metadata"])?;
-        self.text.push_str(self.json.as_str());
+        let reserved = ["apiVersion", "kind", "metadata"];
+        self.text.push_str(canonical("body", item.body, &reserved, &mut self.json)?);
         self.end(Part::Body);
         let digest = Sha256::digest(&self.text).into();
         self.push(Part::Revision, item.revision);
@@ -92,12 +92,13 @@ impl Packer {
     }
 
     fn push_metadata(&mut self, metadata: &str) -> Result<(), Malformed> {
-        self.canonicalize("metadata", metadata, &["name", "namespace", "revision"])?;
+        let reserved = ["name", "namespace", "revision"];
+        let metadata = canonical("metadata", metadata, &reserved, &mut self.json)?;
         let (mut labels, mut annotations) = ("{}", "{}");
         let other = &mut self.other_metadata;
         other.clear();
         other.begin_object().map_err(|error| Malformed(error.to_string()))?;
-        json::for_each_member(self.json.as_str(), |key, value| match (&*key, value) {
+        json::for_each_member(metadata, |key, value| match (&*key, value) {
             // An empty `labels` is kept as it was written, like any other field.
             (_, "{}" | "null") => push_member(other, &key, value),
             ("labels", _) => labels = value,
@@ -118,13 +119,6 @@ impl Packer {
         Ok(())
     }
 
-    fn canonicalize(&mut self, what: &str, json: &str, reserved: &[&str]) -> Result<(), Malformed> {
-        self.json.clear();
-        let json = if json.is_empty() { "{}" } else { json };
-        json::canonicalize_object(json, reserved, &mut self.json)
-            .map_err(|error| Malformed(format!("malformed JSON in its {what}: {error}")))
-    }
-
     fn push(&mut self, part: Part, text: &str) {
         self.text.push_str(text);
         self.end(part);
@@ -133,6 +127,16 @@ impl Packer {
     fn end(&mut self, part: Part) {
         self.ends[part as usize] = terminate(&mut self.text);
     }
+}
+
+fn canonical<'a>(
+    what: &str,
+    json: &'a str,
+    reserved: &[&str],
+    scratch: &'a mut Writer,
+) -> Result<&'a str, Malformed> {
+    json::canonicalize_object(if json.is_empty() { "{}" } else { json }, reserved, scratch)
+        .map_err(|error| Malformed(format!("malformed JSON in its {what}: {error}")))
 }
 
 fn push_member(object: &mut Writer, key: &str, value: &str) {
