@@ -4,10 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::ValueHint;
-use liveconf_core::{Plugin, Registry};
-
-/// Each is used when no shared library with its name is found, as after `cargo install`.
-static LINKED_IN: &[&Plugin] = &[&liveconf_plugin_fs::PLUGIN];
+use liveconf_core::Registry;
 
 #[derive(clap::Args)]
 pub struct PluginFlags {
@@ -18,7 +15,7 @@ pub struct PluginFlags {
 
 impl PluginFlags {
     pub fn registry(&self) -> anyhow::Result<Registry> {
-        let mut registry = LINKED_IN.iter().copied().fold(Registry::new(), Registry::link);
+        let mut registry = liveconf_bundled::registry();
         for folder in &self.plugin_dirs {
             // The registry would pass over it, and quietly use another copy of the plugin.
             let context = || format!("cannot read the plugin folder {}", folder.display());

@@ -25,7 +25,8 @@ pub struct Header {
 }
 
 /// Changes that the store applies together, as one revision.
-#[repr(C)]
+// Written this way so that cbindgen does not see it, and leaves the type opaque.
+#[cfg_attr(true, repr(C))]
 #[derive(StableAbi)]
 pub struct Batch {
     _opaque: [u8; 0],

@@ -47,6 +47,18 @@ impl SubscriptionId {
     pub const EVERY: Self = Self(liveconf_abi::EVERY_SUBSCRIPTION);
 }
 
+impl From<SubscriptionId> for u64 {
+    fn from(id: SubscriptionId) -> Self {
+        id.0
+    }
+}
+
+impl From<u64> for SubscriptionId {
+    fn from(id: u64) -> Self {
+        Self(id)
+    }
+}
+
 /// A live mirror of one source. Share it between threads by reference or in an `Arc`.
 ///
 /// Dropping it stops it.

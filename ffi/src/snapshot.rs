@@ -1,0 +1,163 @@
+//! Getting and listing from a snapshot.
+
+use std::mem::MaybeUninit;
+use std::sync::Arc;
+
+use liveconf_core::{Resource, Snapshot, View};
+
+use crate::pointers::{CText, create, free, given, output, utf8};
+use crate::resource::{liveconf_key, liveconf_resource};
+use crate::selector::liveconf_selector;
+use crate::status::liveconf_status::LiveconfNotFound;
+use crate::status::{Failure, Outcome, liveconf_status, reading};
+
+/// The store at one moment. It never changes.
+pub struct liveconf_snapshot(pub Snapshot);
+
+impl liveconf_snapshot {
+    pub fn subscription(&self, id: u64) -> Outcome<View<'_>> {
+        let missing =
+            || Failure::new(LiveconfNotFound, format_args!("there is no subscription {id}"));
+        self.0.subscription(id.into()).ok_or_else(missing)
+    }
+}
+
+/// Goes through resources. It keeps them valid, even if their snapshot is freed.
+pub struct liveconf_iter {
+    /// Borrows from `_snapshot`, so it comes first and is dropped first.
+    resources: Box<dyn Iterator<Item = &'static Resource>>,
+    _snapshot: Arc<liveconf_snapshot>,
+}
+
+impl liveconf_iter {
+    fn over(
+        snapshot: Option<&liveconf_snapshot>,
+        list: impl for<'a> FnOnce(
+            &'a liveconf_snapshot,
+        ) -> Outcome<Box<dyn Iterator<Item = &'a Resource> + 'a>>,
+    ) -> Outcome<Self> {
+        let snapshot = Arc::new(liveconf_snapshot(given(snapshot, "snapshot")?.0.clone()));
+        // SAFETY: the snapshot is on the heap and outlives the iterator, and C is told that the
+        // resources last no longer than either.
+        let resources = list(unsafe { &*Arc::as_ptr(&snapshot) })?;
+        Ok(Self { resources, _snapshot: snapshot })
+    }
+}
+
+/// Counts the batches that have changed the content, from 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn liveconf_snapshot_revision(snapshot: Option<&liveconf_snapshot>) -> u64 {
+    reading(|| Ok(given(snapshot, "snapshot")?.0.revision()))
+}
+
+/// The number of resources.
+#[unsafe(no_mangle)]
+pub extern "C" fn liveconf_snapshot_count(snapshot: Option<&liveconf_snapshot>) -> usize {
+    reading(|| Ok(given(snapshot, "snapshot")?.0.len()))
+}
+
+#[inline]
+fn get<'a>(
+    snapshot: Option<&'a liveconf_snapshot>,
+    key: [&[u8]; 3],
+) -> Outcome<Option<&'a liveconf_resource>> {
+    let found = given(snapshot, "snapshot")?.0.get_by_bytes(key);
+    // What was found is UTF-8, so only a miss pays for the check.
+    if found.is_none() {
+        key.iter().try_for_each(|part| utf8(part, "the key").map(drop))?;
+    }
+    Ok(found.map(liveconf_resource::of))
+}
+
+/// One resource, or null if there is none, which is not an error. It does not allocate.
+///
+/// `ns` is "" for a resource outside any namespace.
+#[unsafe(no_mangle)]
+pub extern "C" fn liveconf_snapshot_get(
+    snapshot: Option<&liveconf_snapshot>,
+    kind: CText,
+    ns: CText,
+    name: CText,
+) -> Option<&liveconf_resource> {
+    reading(|| get(snapshot, [kind.bytes("kind")?, ns.bytes("ns")?, name.bytes("name")?]))
+}
+
+/// As liveconf_snapshot_get(), for strings whose lengths are known.
+#[unsafe(no_mangle)]
+pub extern "C" fn liveconf_snapshot_get_key<'a>(
+    snapshot: Option<&'a liveconf_snapshot>,
+    key: Option<&liveconf_key>,
+) -> Option<&'a liveconf_resource> {
+    reading(|| {
+        let liveconf_key { kind, ns, name } = given(key, "key")?;
+        get(snapshot, [kind.bytes("key.kind")?, ns.bytes("key.ns")?, name.bytes("key.name")?])
+    })
+}
+
+/// The resource whose key is written "name.kind.namespace" or "name.kind".
+///
+/// Names may hold dots, so a text can fit several; that is LIVECONF_BAD_ARGUMENT, and the error
+/// lists them.
+#[unsafe(no_mangle)]
+pub extern "C" fn liveconf_snapshot_find<'a>(
+    snapshot: Option<&'a liveconf_snapshot>,
+    key: CText,
+    out: Option<&mut MaybeUninit<&'a liveconf_resource>>,
+) -> liveconf_status {
+    output(out, || {
+        let key = key.text("key")?;
+        let found = given(snapshot, "snapshot")?.0.find(key)?.map(liveconf_resource::of);
+        found.ok_or_else(|| {
+            Failure::new(LiveconfNotFound, format_args!("there is no resource {key}"))
+        })
+    })
+}
+
+/// Lists the resources that a selector covers, sorted by key. A null selector covers them all.
+#[unsafe(no_mangle)]
+pub extern "C" fn liveconf_snapshot_list(
+    snapshot: Option<&liveconf_snapshot>,
+    selector: Option<&liveconf_selector>,
+    out: Option<&mut MaybeUninit<*mut liveconf_iter>>,
+) -> liveconf_status {
+    create(out, || {
+        liveconf_iter::over(snapshot, |snapshot| match selector {
+            Some(selector) => Ok(Box::new(snapshot.0.list(&selector.read()?))),
+            None => Ok(Box::new(snapshot.0.iter())),
+        })
+    })
+}
+
+/// Lists one subscription's own set, in the source's order if it gave one and else by key.
+#[unsafe(no_mangle)]
+pub extern "C" fn liveconf_snapshot_list_subscription(
+    snapshot: Option<&liveconf_snapshot>,
+    subscription: u64,
+    out: Option<&mut MaybeUninit<*mut liveconf_iter>>,
+) -> liveconf_status {
+    create(out, || {
+        liveconf_iter::over(snapshot, |snapshot| {
+            Ok(Box::new(snapshot.subscription(subscription)?.iter()))
+        })
+    })
+}
+
+/// Frees a snapshot.
+#[unsafe(no_mangle)]
+pub extern "C" fn liveconf_snapshot_free(snapshot: Option<Box<liveconf_snapshot>>) {
+    free(snapshot);
+}
+
+/// The next resource, or null after the last. It is valid until the iterator is freed.
+#[unsafe(no_mangle)]
+pub extern "C" fn liveconf_iter_next(
+    iter: Option<&mut liveconf_iter>,
+) -> Option<&liveconf_resource> {
+    reading(|| Ok(given(iter, "iter")?.resources.next().map(liveconf_resource::of)))
+}
+
+/// Frees an iterator.
+#[unsafe(no_mangle)]
+pub extern "C" fn liveconf_iter_free(iter: Option<Box<liveconf_iter>>) {
+    free(iter);
+}

@@ -1,0 +1,119 @@
+//! Opening, steering and stopping a store.
+
+use std::mem::MaybeUninit;
+use std::sync::Arc;
+use std::time::Duration;
+
+use liveconf_core::Store;
+
+use crate::options::liveconf_options;
+use crate::pointers::{CText, create, given, output};
+use crate::registry::liveconf_registry;
+use crate::selector::liveconf_selector;
+use crate::snapshot::liveconf_snapshot;
+use crate::status::{fallible, liveconf_status};
+use crate::text::{liveconf_str, liveconf_text};
+
+/// A live mirror of one source.
+pub struct liveconf_store(pub Arc<Store>);
+
+/// As a timeout: wait without limit. Any negative number means the same.
+#[expect(dead_code, reason = "only for the header")]
+pub const LIVECONF_FOREVER: i64 = -1;
+
+pub fn timeout(milliseconds: i64) -> Duration {
+    u64::try_from(milliseconds).map_or(Duration::MAX, Duration::from_millis)
+}
+
+/// Opens the backend and subscribes. It does not wait for data.
+///
+/// `registry` may be null for the standard search.
+#[unsafe(no_mangle)]
+pub extern "C" fn liveconf_store_open(
+    options: Option<&liveconf_options>,
+    registry: Option<&liveconf_registry>,
+    out: Option<&mut MaybeUninit<*mut liveconf_store>>,
+) -> liveconf_status {
+    create(out, || {
+        let registry = registry.map_or_else(liveconf_bundled::registry, |given| given.0.clone());
+        Ok(liveconf_store(given(options, "options")?.0.clone().open(&registry)?.into()))
+    })
+}
+
+/// Waits until every subscription has its first load.
+///
+/// After LIVECONF_TIMEOUT or LIVECONF_INCOMPLETE, the error names what is missing, what was loaded
+/// is readable, and a later call can succeed. Stopping or freeing the store gives LIVECONF_STOPPED.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn liveconf_store_wait_for_sync(
+    store: *const liveconf_store,
+    timeout_ms: i64,
+) -> liveconf_status {
+    fallible(|| {
+        // SAFETY: the store is alive now. The handle may be freed during the wait, so it is not
+        // borrowed for that long.
+        let store = given(unsafe { store.as_ref() }, "store")?.0.clone();
+        store.wait_for_sync(timeout(timeout_ms))?;
+        Ok(())
+    })
+}
+
+/// Takes the present state, without a lock.
+#[unsafe(no_mangle)]
+pub extern "C" fn liveconf_store_snapshot(
+    store: Option<&liveconf_store>,
+    out: Option<&mut MaybeUninit<*mut liveconf_snapshot>>,
+) -> liveconf_status {
+    create(out, || Ok(liveconf_snapshot(given(store, "store")?.0.snapshot())))
+}
+
+/// Starts to mirror more resources, and gives the subscription's id.
+#[unsafe(no_mangle)]
+pub extern "C" fn liveconf_store_subscribe(
+    store: Option<&liveconf_store>,
+    selector: Option<&liveconf_selector>,
+    out: Option<&mut MaybeUninit<u64>>,
+) -> liveconf_status {
+    output(out, || {
+        Ok(given(store, "store")?.0.subscribe(given(selector, "selector")?.read()?)?.into())
+    })
+}
+
+/// Ends a subscription. Watchers see the resources that only it covered as deleted.
+#[unsafe(no_mangle)]
+pub extern "C" fn liveconf_store_unsubscribe(
+    store: Option<&liveconf_store>,
+    subscription: u64,
+) -> liveconf_status {
+    fallible(|| given(store, "store").map(|store| store.0.unsubscribe(subscription.into())))
+}
+
+/// Runs an action that only this source has, such as a write, and gives its answer.
+#[unsafe(no_mangle)]
+pub extern "C" fn liveconf_store_call(
+    store: Option<&liveconf_store>,
+    action: CText,
+    input: liveconf_str,
+    out: Option<&mut MaybeUninit<liveconf_text>>,
+) -> liveconf_status {
+    output(out, || {
+        let answer =
+            given(store, "store")?.0.call(action.text("action")?, input.bytes("input")?)?;
+        Ok(liveconf_text::new(answer))
+    })
+}
+
+/// Closes the backend, ends its threads, and wakes every call that waits on the store or on one of
+/// its watchers. The last data stays readable. Stopping twice is harmless.
+#[unsafe(no_mangle)]
+pub extern "C" fn liveconf_store_stop(store: Option<&liveconf_store>) -> liveconf_status {
+    fallible(|| given(store, "store").map(|store| store.0.stop()))
+}
+
+/// Stops a store and frees it.
+#[unsafe(no_mangle)]
+pub extern "C" fn liveconf_store_free(store: Option<Box<liveconf_store>>) {
+    if let Some(store) = store {
+        liveconf_store_stop(Some(&store));
+    }
+}
