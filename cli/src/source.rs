@@ -3,7 +3,7 @@
 use std::mem::ManuallyDrop;
 use std::time::{Duration, Instant};
 
-use liveconf_core::{Error, Fault, Snapshot, Status, Store};
+use liveconf_core::{Error, Fault, FaultCode, Snapshot, Status, Store, View};
 
 use crate::output::messages;
 use crate::progress::Progress;
@@ -32,9 +32,15 @@ impl Source {
         Progress::new(self.store.url().to_string(), self.opened, self.timeout)
     }
 
-    /// Waits until the first load is over, whole or not.
+    /// Waits until the first load is over, whole or not. A right that is missing will not come by
+    /// waiting, so that ends it too.
     pub fn load(&self) -> Loaded {
-        self.load_until(|snapshot| snapshot.health().status != Status::Syncing)
+        self.load_until(|snapshot| {
+            let health = snapshot.health();
+            let mut syncing =
+                snapshot.subscriptions().filter(|view| view.status() == Status::Syncing).peekable();
+            health.status != Status::Syncing || (syncing.peek().is_some() && syncing.all(is_denied))
+        })
     }
 
     /// Waits for a snapshot that is `enough`, which is asked whenever health changes.
@@ -50,6 +56,10 @@ impl Source {
             }
         }
     }
+}
+
+pub fn is_denied(view: View) -> bool {
+    view.faults().iter().any(|fault| fault.code == FaultCode::Denied)
 }
 
 impl Loaded {

@@ -9,13 +9,14 @@ use clap::ValueHint;
 use clap::error::ErrorKind;
 use itertools::Itertools;
 use liveconf_core::{
-    Error, Fault, FaultCode, Key, Resource, Selector, Snapshot, SourceUrl, Status, View,
+    Error, Fault, FaultCode, Key, Resource, Selector, Snapshot, SourceUrl, Status,
 };
 
 use super::success_if;
 use crate::flags::{DEFAULT_URL, SecretFlags, SourceFlags, Span, source_url};
 use crate::output::Output;
 use crate::output::resources::{self, Format};
+use crate::source::is_denied;
 
 const MAX_SUGGESTIONS: usize = 5;
 
@@ -123,8 +124,6 @@ impl Lookup<'_> {
     /// A reading that is denied never syncs, so it is not waited for once another has the resource.
     fn is_answered(&self, snapshot: &Snapshot) -> bool {
         let is_found = !matches!(self.find(snapshot), Ok(None));
-        let is_denied =
-            |view: View| view.faults().iter().any(|fault| fault.code == FaultCode::Denied);
         snapshot
             .subscriptions()
             .all(|view| view.status() != Status::Syncing || (is_found && is_denied(view)))

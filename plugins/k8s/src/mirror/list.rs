@@ -1,0 +1,135 @@
+//! Reads everything in a scope into a batch, and gives the version to watch from.
+
+use std::sync::atomic::Ordering;
+
+use liveconf_core::backend::{Batch, Level};
+use liveconf_core::json;
+use serde::Deserialize;
+
+use super::Mirror;
+use super::events::{Event, Events};
+use super::object::Object;
+use super::target::{Scope, Target};
+use crate::api::{Failure, QUICK_ANSWER, SLOW_ANSWER};
+
+const PAGE_SIZE: &str = "500";
+
+#[derive(Deserialize)]
+struct Page<'a> {
+    metadata: PageMetadata,
+    /// Null when there are none, but never left out: some other answer must not read as empty.
+    #[serde(borrow, deserialize_with = "Option::deserialize")]
+    items: Option<Vec<Object<'a>>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct PageMetadata {
+    resource_version: String,
+    r#continue: Option<String>,
+}
+
+impl Mirror {
+    /// Replaces the subscription's set in one revision, or not at all. Gives each scope's version.
+    pub(super) async fn list<'t>(
+        &self,
+        target: &'t Target,
+    ) -> Result<Vec<String>, (&'t Scope, Failure)> {
+        if !self.cluster.settings.once && self.streams_lists.load(Ordering::Relaxed) {
+            match self.list_scopes(target, true).await {
+                Err((_, failure)) if self.calls_for_pages(&failure) => {}
+                outcome => return outcome,
+            }
+        }
+        self.list_scopes(target, false).await
+    }
+
+    /// Whether a paged list may work where a streaming one failed.
+    fn calls_for_pages(&self, failure: &Failure) -> bool {
+        match (failure, failure.code().map(|code| code.as_u16())) {
+            (Failure::Credentials(_), _) | (_, Some(401 | 404 | 429 | 503)) => false,
+            // The feature is off, or the server's etcd is too old for it.
+            (Failure::Malformed(_), _) | (_, Some(400 | 422 | 500)) => {
+                self.cluster.host.log(Level::Debug, format_args!("using paged lists: {failure}"));
+                self.streams_lists.store(false, Ordering::Relaxed);
+                true
+            }
+            _ => true,
+        }
+    }
+
+    async fn list_scopes<'t>(
+        &self,
+        target: &'t Target,
+        streaming: bool,
+    ) -> Result<Vec<String>, (&'t Scope, Failure)> {
+        let batch = self.cluster.host.batch();
+        batch.replace(self.id);
+        let mut versions = Vec::new();
+        for scope in &target.scopes {
+            let version = if streaming {
+                self.stream(target, scope, &batch).await
+            } else {
+                self.page_through(target, scope, &batch).await
+            };
+            versions.push(version.map_err(|failure| (scope, failure))?);
+        }
+        self.alarms.clear_all(&batch);
+        batch.synced(self.id);
+        batch.commit();
+        Ok(versions)
+    }
+
+    async fn stream(
+        &self,
+        target: &Target,
+        scope: &Scope,
+        batch: &Batch,
+    ) -> Result<String, Failure> {
+        let url = scope.url(&[
+            ("watch", "true"),
+            ("sendInitialEvents", "true"),
+            ("resourceVersionMatch", "NotOlderThan"),
+            ("allowWatchBookmarks", "true"),
+        ]);
+        let mut stream = Events::new(self.cluster.api.get(&url, &[], QUICK_ANSWER).await?);
+        let mut settling = true;
+        while settling && let Some(events) = stream.next(QUICK_ANSWER).await? {
+            for event in events {
+                match event? {
+                    Event::Put(object) => batch.put(self.id, &object.item(target)),
+                    Event::Bookmark(mark) if ends_list(&mark) => return Ok(mark.version.into()),
+                    Event::Bookmark(_) => {}
+                    // No list has one, so the server has taken this for a plain watch.
+                    Event::Delete(_) => settling = false,
+                }
+            }
+        }
+        Err(Failure::Malformed("the streaming list has no end mark".into()))
+    }
+
+    async fn page_through(
+        &self,
+        target: &Target,
+        scope: &Scope,
+        batch: &Batch,
+    ) -> Result<String, Failure> {
+        let (mut buffer, mut next) = (Vec::new(), String::new());
+        loop {
+            // With no version, the list is the newest. Version 0 could be older than what we have.
+            let url = scope.url(&[("limit", PAGE_SIZE), ("continue", &next)]);
+            let response = self.cluster.api.get(&url, &[], SLOW_ANSWER).await?;
+            let page: Page = serde_json::from_str(response.text(&mut buffer).await?)?;
+            page.items.iter().flatten().for_each(|object| batch.put(self.id, &object.item(target)));
+            next = page.metadata.r#continue.unwrap_or_default();
+            if next.is_empty() {
+                return Ok(page.metadata.resource_version);
+            }
+        }
+    }
+}
+
+fn ends_list(bookmark: &Object) -> bool {
+    json::at_path(&bookmark.metadata, r#"annotations["k8s.io/initial-events-end"]"#)
+        == Some(r#""true""#)
+}

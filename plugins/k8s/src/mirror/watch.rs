@@ -1,0 +1,152 @@
+//! Follows one scope from a version, across as many connections as it takes.
+
+use std::time::{Duration, Instant};
+
+use http::StatusCode;
+use liveconf_plugin_support::jitter;
+use tokio::time::timeout;
+
+use super::alarms::cannot;
+use super::events::{Event, Events};
+use super::target::{Scope, Target};
+use super::{Mirror, RETRIES};
+use crate::api::{Failure, QUICK_ANSWER};
+
+/// A watch that has stayed open this long is working, even if it has had nothing to say.
+const ESTABLISHED: Duration = Duration::from_secs(1);
+
+/// How long past its timeout a watch may stay silent before it counts as dead.
+const LATENESS: Duration = Duration::from_secs(5);
+
+/// The timeout of a watch from a version that the server may never have reached.
+const DOUBTFUL_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// After this many watches in a row that were accepted and came to nothing, a new list is made.
+const MAX_DUDS: u32 = 3;
+
+/// How far a scope has been followed.
+struct Progress {
+    version: String,
+    /// After a break, the server may have been restored from a backup that is older than our
+    /// version. It would then accept a watch and say nothing.
+    doubtful: bool,
+    /// Whether the latest watch was accepted, and whether it then proved to be working.
+    accepted: bool,
+    established: bool,
+}
+
+impl Mirror {
+    /// Returns when only a new list can make the data right.
+    pub(super) async fn follow(&self, target: &Target, scope: &Scope, version: String) {
+        let mut progress =
+            Progress { version, doubtful: false, accepted: false, established: false };
+        let (mut backoff, mut duds) = (RETRIES, 0);
+        loop {
+            let outcome = self.watch(target, scope, &mut progress).await;
+            if progress.established {
+                backoff.reset();
+                duds = 0;
+            } else if progress.accepted {
+                duds += 1;
+            }
+            let Err(failure) = outcome else { continue };
+            if failure.is_version_lost()
+                || failure.code() == Some(StatusCode::NOT_FOUND)
+                || duds >= MAX_DUDS
+            {
+                return;
+            }
+            // One broken connection is routine. It is a fault when the next attempt fails too.
+            let refused = failure.code().is_some();
+            if refused || backoff.failures() > 0 {
+                self.alarms.raise(&cannot("watch", &scope.resource, &failure));
+            }
+            if !refused {
+                progress.doubtful = true;
+                self.cluster.api.reconnect().await;
+            }
+            backoff.pause(failure.retry_after()).await;
+        }
+    }
+
+    /// One request, until the server ends it.
+    async fn watch(
+        &self,
+        target: &Target,
+        scope: &Scope,
+        progress: &mut Progress,
+    ) -> Result<(), Failure> {
+        (progress.accepted, progress.established) = (false, false);
+        let limit = if progress.doubtful { DOUBTFUL_TIMEOUT } else { Duration::MAX };
+        let seconds = jitter(self.cluster.settings.watch_timeout.min(limit)).as_secs() + 1;
+        let url = scope.url(&[
+            ("watch", "true"),
+            ("resourceVersion", &progress.version),
+            ("allowWatchBookmarks", "true"),
+            ("timeoutSeconds", &seconds.to_string()),
+        ]);
+        let mut stream = Events::new(self.cluster.api.get(&url, &[], QUICK_ANSWER).await?);
+        progress.accepted = true;
+
+        let end = Instant::now() + Duration::from_secs(seconds);
+        loop {
+            let next = stream.next(end.saturating_duration_since(Instant::now()) + LATENESS);
+            let next = if progress.established {
+                Ok(next.await)
+            } else {
+                timeout(ESTABLISHED, next).await
+            };
+            match next {
+                Ok(events) => match events? {
+                    Some(events) => self.apply(target, events, progress)?,
+                    None => break,
+                },
+                Err(_still_open) => progress.established = true,
+            }
+            self.alarms.clear(&scope.resource);
+        }
+        if !progress.established {
+            return Err(Failure::Connection("the server ended the watch at once".into()));
+        }
+        if progress.doubtful {
+            self.confirm_version(scope, &progress.version).await?;
+            progress.doubtful = false;
+        }
+        Ok(())
+    }
+
+    /// Events that arrive together are one revision. Those before a bad one still count.
+    fn apply<'a>(
+        &self,
+        target: &Target,
+        mut events: impl Iterator<Item = Result<Event<'a>, Failure>>,
+        progress: &mut Progress,
+    ) -> Result<(), Failure> {
+        let batch = self.cluster.host.batch();
+        let outcome = events.try_for_each(|event| {
+            let event = event?;
+            match &event {
+                Event::Put(object) => batch.put(self.id, &object.item(target)),
+                Event::Delete(object) => batch.remove(self.id, object.key(target)),
+                Event::Bookmark(_) => {}
+            }
+            // A bookmark can repeat our own version, which proves nothing about the server's.
+            progress.doubtful &= event.object().version == progress.version;
+            progress.version.replace_range(.., &event.object().version);
+            progress.established = true;
+            Ok(())
+        });
+        batch.commit();
+        outcome
+    }
+
+    /// Unlike a watch, a list says so if the version lies in the server's future.
+    async fn confirm_version(&self, scope: &Scope, version: &str) -> Result<(), Failure> {
+        let url = scope.url(&[
+            ("limit", "1"),
+            ("resourceVersion", version),
+            ("resourceVersionMatch", "NotOlderThan"),
+        ]);
+        self.cluster.api.get(&url, &[], QUICK_ANSWER).await.map(drop)
+    }
+}

@@ -1,0 +1,80 @@
+//! What a `k8s://` URL says.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::time::Duration;
+
+use liveconf_core::backend::{BoxError, Config};
+use liveconf_core::duration;
+
+use crate::api::Access;
+
+const PARAMETERS: [&str; 7] = [
+    "context",
+    "ns",
+    "namespace",
+    "labelSelector",
+    "fieldSelector",
+    "watch-timeout",
+    "retry-timeout",
+];
+
+pub struct Settings {
+    pub access: Access,
+    /// Empty for the whole cluster.
+    pub namespaces: BTreeSet<String>,
+    pub label_selectors: Vec<String>,
+    pub field_selectors: Vec<String>,
+    /// The server is asked to end each watch within this time, which is how a dead one shows.
+    pub watch_timeout: Duration,
+    pub once: bool,
+}
+
+impl Settings {
+    pub fn new(config: &Config) -> Result<Self, BoxError> {
+        let file = Some(OsString::from_vec(config.location()))
+            .filter(|file| !file.is_empty() && file != "/");
+        let mut settings = Self {
+            access: Access {
+                kubeconfig: file.map(std::path::absolute).transpose()?,
+                context: None,
+                token: config.credential("token").cloned(),
+            },
+            namespaces: BTreeSet::new(),
+            label_selectors: Vec::new(),
+            field_selectors: Vec::new(),
+            watch_timeout: Duration::from_secs(30),
+            once: config.once,
+        };
+        for (name, value) in config.parameters(&PARAMETERS)? {
+            match name.as_str() {
+                "context" => settings.access.context = Some(value),
+                "ns" | "namespace" => settings.namespaces.extend(namespaces(&value)?),
+                "labelSelector" => settings.label_selectors.push(value),
+                "fieldSelector" => settings.field_selectors.push(value),
+                "watch-timeout" => settings.watch_timeout = watch_timeout(&value)?,
+                // Mixer's limit on waiting for critical kinds. Here the host sets that.
+                _ => {}
+            }
+        }
+        Ok(settings)
+    }
+}
+
+/// An empty list is refused, since `ns=$UNSET` must not widen to the whole cluster.
+fn namespaces(list: &str) -> Result<Vec<String>, &'static str> {
+    let names: Vec<_> =
+        list.split(',').map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect();
+    if names.is_empty() {
+        Err("ns names no namespace; leave it out for the whole cluster")
+    } else {
+        Ok(names)
+    }
+}
+
+fn watch_timeout(text: &str) -> Result<Duration, String> {
+    let sane = Duration::from_secs(2)..=Duration::from_hours(1);
+    let timeout = duration::parse(text).ok().filter(|timeout| sane.contains(timeout));
+    timeout.ok_or_else(|| format!("watch-timeout={text} is not a duration from 2s to 1h"))
+}
