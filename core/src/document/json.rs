@@ -26,7 +26,7 @@ pub(super) fn read(
     let end = start + values.byte_offset();
     let mut cursor = JsonCursor { text, value: &text[start..end], allowance, rejected: None };
     if let Err(flaw) = collector.collect(&mut cursor) {
-        collector.results.push(Err(flaw.locate(&collector.lines)));
+        collector.report(*flaw, None);
     }
     Ok(end)
 }

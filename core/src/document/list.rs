@@ -4,7 +4,7 @@ use super::cursor::{Cursor, Shape};
 use super::draft::Draft;
 use super::error::{Fallible, Flaw};
 use super::lines::Lines;
-use super::{Document, Error};
+use super::{Document, Error, MAX_ERRORS};
 use crate::json::Writer;
 
 /// Each level reads its items again, so Lists within Lists have a limit of their own.
@@ -15,6 +15,7 @@ pub(super) struct Collector<'a> {
     pub lines: Lines<'a>,
     pub draft: Box<Draft>,
     pub results: Vec<Result<Document, Error>>,
+    pub errors: usize,
 }
 
 /// The List around a document. The API server leaves the type out of the items of a `FooList`.
@@ -69,11 +70,24 @@ impl Collector<'_> {
             Some(flaw) => Err(flaw),
             None => self.draft.finish(line).map_err(|cause| Flaw::new(at, cause)),
         };
-        self.results.push(outcome.map_err(|flaw| Error {
-            kind: Some(self.draft.kind.clone()).filter(|kind| !kind.is_empty()),
-            ..flaw.locate(&self.lines)
-        }));
+        match outcome {
+            Ok(document) => self.results.push(Ok(document)),
+            Err(flaw) => {
+                self.report(*flaw, Some(self.draft.kind.clone()).filter(|kind| !kind.is_empty()))
+            }
+        }
         Ok(())
+    }
+
+    pub fn report(&mut self, flaw: Flaw, kind: Option<String>) {
+        self.errors += 1;
+        let located = |flaw: Flaw| flaw.locate(&self.lines);
+        if self.errors <= MAX_ERRORS {
+            self.results.push(Err(Error { kind, ..located(flaw) }));
+        } else if self.errors == MAX_ERRORS + 1 {
+            let cause = format!("more than {MAX_ERRORS} errors; those from here on are not listed");
+            self.results.push(Err(located(Flaw { cause: cause.into(), ..flaw })));
+        }
     }
 
     /// An error of the List itself has no kind, since items of any kind may be lost with it.
@@ -103,7 +117,7 @@ impl Collector<'_> {
         };
         for item in items {
             if let Err(flaw) = cursor.resume(item, |cursor| self.collect_within(cursor, &list)) {
-                self.results.push(Err(flaw.locate(&self.lines)));
+                self.report(*flaw, None);
             }
         }
         Ok(())

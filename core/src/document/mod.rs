@@ -31,5 +31,8 @@ pub use error::Error;
 pub use packed::Document;
 pub use source::{Source, split};
 
+/// No more errors than this are listed, since the text is then plainly not config.
+pub const MAX_ERRORS: usize = 1000;
+
 /// The size of the largest file, in bytes. The caller checks it before reading one.
 pub const MAX_FILE_SIZE: u64 = 128 << 20;

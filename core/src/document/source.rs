@@ -75,6 +75,7 @@ impl Source<'_> {
             lines: Lines::new(text, self.line),
             draft: SPARE_DRAFT.take().unwrap_or_default(),
             results: Vec::with_capacity(1),
+            errors: 0,
         };
         if let Err(flaw) = read_text(text, &mut allowance, &mut collector) {
             collector.results.push(Err(flaw.locate(&collector.lines)));

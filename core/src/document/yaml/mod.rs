@@ -25,7 +25,7 @@ pub(super) fn read(
     allowance: &mut Allowance,
     collector: &mut Collector,
 ) -> Fallible {
-    let collected = collector.results.len();
+    let (collected, errors) = (collector.results.len(), collector.errors);
     let mut mends = 0;
     let mut text = Cow::Borrowed(text);
     loop {
@@ -36,6 +36,7 @@ pub(super) fn read(
         });
         let Err(flaw) = outcome else { return Ok(()) };
         collector.results.truncate(collected);
+        collector.errors = errors;
         let mendable = mends < MAX_MENDS && flaw.cause == syntax::UNKNOWN_ESCAPE;
         match mendable.then(|| parser::without_escaped_apostrophes(&text, flaw.offset)).flatten() {
             Some(mended) => text = mended.into(),

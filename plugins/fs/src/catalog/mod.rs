@@ -29,8 +29,9 @@ pub struct Catalog {
     mentions: BTreeMap<Place, HashSet<String>>,
     /// Every kind that was seen, wanted or not.
     pub kinds: BTreeSet<String>,
-    /// Files whose faults may have changed, until the worker takes them.
-    pub faults_changed: BTreeSet<Place>,
+    faults_changed: BTreeSet<Place>,
+    /// Keys whose collisions may have changed.
+    contested: HashSet<KeyBuf>,
     /// Files that have a body which the store needs, until the worker takes them.
     pub needed: BTreeSet<Place>,
 }
@@ -165,9 +166,9 @@ impl Catalog {
         });
         let winners = winners.collect();
         for (key, unseated) in shared {
-            self.contest(&key);
             let heir = self.owners.of(&key).first().filter(|_| unseated);
             self.needed.extend(heir.map(|heir| heir.place.clone()));
+            self.contested.insert(key);
         }
         winners
     }
@@ -187,7 +188,7 @@ impl Catalog {
                 .retain(|error| error.kind.as_ref().is_none_or(|kind| wanted.wants_kind(kind)));
             if !parsed.errors.is_empty() {
                 file.errors.append(&mut parsed.errors);
-                mentions.extend(parsed.mentions.drain(..));
+                mentions.extend(parsed.mentions.drain());
             }
         }
         if file.errors.is_empty() {
@@ -197,14 +198,16 @@ impl Catalog {
         }
     }
 
-    /// Marks every file that defines a shared key, so that its collisions are worked out again.
-    fn contest(&mut self, key: &KeyBuf) {
-        for owner in self.owners.of(key) {
+    /// The files whose faults may have changed since the last call.
+    pub fn take_faults_changed(&mut self) -> BTreeSet<Place> {
+        for owner in std::mem::take(&mut self.contested).iter().flat_map(|key| self.owners.of(key))
+        {
             if let Some(file) = self.files.get_mut(&owner.place) {
                 file.contested = true;
                 self.faults_changed.insert(owner.place.clone());
             }
         }
+        std::mem::take(&mut self.faults_changed)
     }
 
     fn drop_if_empty(&mut self, place: &Place) {
@@ -212,6 +215,11 @@ impl Catalog {
         if self.files.get(place).is_some_and(is_empty) {
             self.files.remove(place);
         }
+    }
+
+    /// Whether the file is gone, and its keys are still waiting to be deleted.
+    pub fn is_missing(&self, place: &Place) -> bool {
+        self.files.get(place).is_some_and(|file| file.sections.is_empty())
     }
 
     /// When the file's longest-departed key left.
@@ -249,7 +257,7 @@ impl Catalog {
             }
             let winner = self.owners.of(key).first().cloned();
             self.owners.expire(key, place);
-            self.contest(key);
+            self.contested.insert(key.clone());
             let heir = self.owners.of(key).first();
             self.needed.extend(
                 heir.filter(|heir| Some(*heir) != winner.as_ref()).map(|heir| heir.place.clone()),

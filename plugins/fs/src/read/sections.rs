@@ -1,15 +1,18 @@
 //! Splits a file into sections, and parses only those that the last read did not have.
 
 use std::cell::LazyCell;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use foldhash::HashMap;
-use liveconf_core::document::{self, Budget, Document, Source};
+use foldhash::{HashMap, HashSet};
+use liveconf_core::document::{self, Budget, Document, MAX_ERRORS, Source};
 use sha2::{Digest as _, Sha256};
 
 use crate::parallel;
 
 /// How many sections a thread takes at once: about a millisecond of parsing.
 const GRAIN: usize = 256;
+
+const MAX_SECTIONS: usize = 1_000_000;
 
 pub type Digest = [u8; 32];
 
@@ -32,27 +35,54 @@ pub struct Parsed {
     pub documents: Vec<Document>,
     pub errors: Vec<document::Error>,
     /// The names that a broken section may be meant to define.
-    pub mentions: Vec<String>,
+    pub mentions: HashSet<String>,
 }
 
 /// `known` has the digest of each section of the last read, where that section can be reused.
 pub fn parse(bytes: &[u8], known: &[Option<&Digest>]) -> Vec<Section> {
-    let text = match document::decode(bytes) {
-        Ok(text) => text,
-        Err(error) => {
-            let mentions = mentioned_names(&String::from_utf8_lossy(bytes));
-            let broken = Parsed { errors: vec![error], mentions, ..Parsed::default() };
-            return vec![Section { line: 1, content: Content::Fresh(broken) }];
-        }
-    };
-    let sources: Vec<_> = document::split(&text).collect();
+    parse_within_limits(bytes, known).unwrap_or_else(|errors| {
+        let mentions = mentioned_names(&String::from_utf8_lossy(bytes));
+        vec![Section {
+            line: 1,
+            content: Content::Fresh(Parsed { errors, mentions, ..Parsed::default() }),
+        }]
+    })
+}
+
+/// An error is about the whole file, none of which is then used.
+fn parse_within_limits(
+    bytes: &[u8],
+    known: &[Option<&Digest>],
+) -> Result<Vec<Section>, Vec<document::Error>> {
+    let refusal = |line, cause| vec![document::Error { line, cause, kind: None }];
+    let text = document::decode(bytes).map_err(|error| vec![error])?;
+    let sources: Vec<_> = document::split(&text).take(MAX_SECTIONS + 1).collect();
+    if let Some(excess) = sources.get(MAX_SECTIONS) {
+        return Err(refusal(
+            excess.line,
+            format!("a file may have at most {MAX_SECTIONS} documents"),
+        ));
+    }
     let digests = parallel::map(&sources, GRAIN * 8, |source| Sha256::digest(source.text).into());
     let plan: Vec<_> = sources.iter().zip(&digests).zip(match_up(&digests, known)).collect();
 
     let budget = Budget::default();
     let fresh: Vec<_> = plan.iter().filter(|(_, index)| index.is_none()).collect();
-    let parsed =
-        parallel::map(&fresh, GRAIN, |((source, digest), _)| read(source, digest, &budget));
+    let broken = AtomicUsize::new(0);
+    let too_broken = || broken.load(Ordering::Relaxed) > MAX_ERRORS;
+    let parsed = parallel::map(&fresh, GRAIN, |((source, digest), _)| {
+        let parsed = if too_broken() { Parsed::default() } else { read(source, digest, &budget) };
+        if parsed.errors.iter().any(|error| error.kind.is_none()) {
+            broken.fetch_add(1, Ordering::Relaxed);
+        }
+        parsed
+    });
+    if too_broken() {
+        let mut errors =
+            refusal(1, format!("more than {MAX_ERRORS} of its documents are not resources"));
+        errors.extend(parsed.into_iter().flat_map(|parsed| parsed.errors).take(1));
+        return Err(errors);
+    }
     let mut parsed = parsed.into_iter();
     let sections = plan.iter().map(|((source, _), index)| Section {
         line: source.line,
@@ -61,7 +91,7 @@ pub fn parse(bytes: &[u8], known: &[Option<&Digest>]) -> Vec<Section> {
             None => Content::Fresh(parsed.next().unwrap_or_default()),
         },
     });
-    sections.collect()
+    Ok(sections.collect())
 }
 
 /// Pairs new sections with known ones, using each known one at most once.
@@ -101,7 +131,7 @@ fn read(source: &Source, digest: &Digest, budget: &Budget) -> Parsed {
 }
 
 /// Whatever follows a `name:`, in a text that does not parse.
-fn mentioned_names(text: &str) -> Vec<String> {
+fn mentioned_names(text: &str) -> HashSet<String> {
     let names = text.match_indices("name").filter_map(|(at, word)| {
         let after = &text[at + word.len()..];
         let value =

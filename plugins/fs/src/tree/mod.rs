@@ -10,6 +10,7 @@ use std::fs::{self, FileType};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use foldhash::HashSet;
 use names::{DATA_LINK, is_config, is_visible};
@@ -44,7 +45,8 @@ struct Folder {
     /// Where `..data` leads. Its files are read from there, so that a swap is seen whole.
     data: Option<PathBuf>,
     device: u64,
-    inode: u64,
+    /// With its time of birth, since a new folder often gets the number of the one it replaces.
+    inode: (u64, Option<SystemTime>),
 }
 
 /// What is at and under one place.
@@ -58,6 +60,13 @@ pub struct Findings {
     pub swapped: bool,
     /// Other places that must be examined as a result.
     pub affected: Vec<Place>,
+}
+
+pub enum Newcomer {
+    /// A config file that was made by opening it, and not by linking, so it has a writer.
+    OpenedFile,
+    /// A link to a folder, which may be about to be renamed over another.
+    FolderLink,
 }
 
 /// An entry to visit: its place, its real folder joined with its name, and its own type.
@@ -80,13 +89,17 @@ impl Tree {
         self.folder(place).is_some()
     }
 
-    /// Whether this is a config file that was made by opening it, and not by linking.
-    pub fn is_plain_config(&self, place: &Place) -> bool {
-        let Some((parent, name)) = place.split().filter(|(_, name)| is_config(name)) else {
-            return false;
-        };
-        let found = self.folder(&parent).map(|folder| fs::symlink_metadata(folder.real.join(name)));
-        matches!(found, Some(Ok(found)) if found.is_file() && found.nlink() == 1)
+    /// What a name that was just created is, where that calls for waiting.
+    pub fn newcomer(&self, place: &Place) -> Option<Newcomer> {
+        let (parent, name) = place.split()?;
+        let path = self.folder(&parent)?.real.join(name);
+        let found = fs::symlink_metadata(&path).ok()?;
+        if found.is_symlink() {
+            path.is_dir().then_some(Newcomer::FolderLink)
+        } else {
+            (found.is_file() && found.nlink() == 1 && is_config(name))
+                .then_some(Newcomer::OpenedFile)
+        }
     }
 
     /// Looks afresh at a place and everything under it. Each folder is watched before it is listed.
@@ -261,7 +274,10 @@ impl Tree {
         }
         entries.retain(|name, _| is_visible(name));
         let found = fs::metadata(&real)?;
-        Ok((Folder { real, data, device: found.dev(), inode: found.ino() }, entries))
+        Ok((
+            Folder { real, data, device: found.dev(), inode: (found.ino(), found.created().ok()) },
+            entries,
+        ))
     }
 
     fn watch_and_list(&mut self, place: &Place, real: &Path) -> io::Result<Listing> {

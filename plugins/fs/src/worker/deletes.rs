@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use liveconf_core::FaultCode;
+
 use super::Worker;
 use crate::place::Place;
 use crate::settings::{GRACE, PATIENCE};
@@ -31,11 +33,14 @@ impl Worker {
         let now = Instant::now();
         let due = self.expiries.take_due(now);
         let unsettled = !due.is_empty() && self.is_unsettled(now);
+        let newcomers = if due.is_empty() { Vec::new() } else { self.unreadable_newcomers() };
         for place in due {
             let Some(since) = self.catalog.first_departure(&place) else { continue };
-            if self.is_out_of_sight(&place) {
+            let may_have_moved =
+                newcomers.iter().any(|seen| (since - GRACE..since + GRACE).contains(seen));
+            if may_have_moved || self.is_out_of_sight(&place) {
                 self.parked.insert(place);
-            } else if unsettled && now < since + PATIENCE {
+            } else if (unsettled && now < since + PATIENCE) || self.outbox.is_filling(now) {
                 self.expiries.set(&place, now + LULL);
                 self.outbox.note_delete_due(now + LULL);
             } else {
@@ -60,11 +65,26 @@ impl Worker {
         }
     }
 
+    /// When each file appeared that has never been read, and is closed to us or still open for
+    /// writing. A resource that left its own file at that time may be in it.
+    fn unreadable_newcomers(&self) -> Vec<Instant> {
+        let denied = self
+            .failures
+            .current
+            .iter()
+            .filter(|(_, failure)| failure.fault.code == FaultCode::Denied);
+        let denied = denied.map(|(place, failure)| (place, failure.since));
+        let all = denied.chain(self.waiting.iter().map(|(place, wait)| (place, wait.since)));
+        all.filter(|(place, _)| self.catalog.files_within(place).is_empty())
+            .map(|(_, since)| since)
+            .collect()
+    }
+
     /// Whether we cannot tell what is in the file at present.
     fn is_out_of_sight(&self, place: &Place) -> bool {
         self.waiting.contains_key(place)
             || place.ancestors().any(|above| {
-                self.failures.contains_key(&above) || self.signals.contains_key(&above)
+                self.failures.current.contains_key(&above) || self.signals.contains_key(&above)
             })
     }
 

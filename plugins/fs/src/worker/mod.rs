@@ -1,11 +1,13 @@
 //! The worker thread: it sleeps until something happens, then runs one round.
 //!
-//! A round reads what was signalled (`scan`), deletes what has stayed away (`deletes`), and
+//! A round finds the files that were signalled (`scan`) and reads them (`visit`), deletes what has stayed away (`deletes`), and
 //! commits the result (`publish`).
 
 mod deletes;
+mod failures;
 mod publish;
 mod scan;
+mod visit;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -13,14 +15,14 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Receiver;
-use liveconf_core::Fault;
+use failures::Failures;
 use liveconf_core::backend::{Host, Level};
 use publish::Outbox;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use crate::catalog::Catalog;
 use crate::place::Place;
-use crate::read::{self, Evidence};
+use crate::read::{self, Evidence, Stamp};
 use crate::reports::Reports;
 use crate::settings::{RETRY, Settings};
 use crate::timers::Timers;
@@ -45,7 +47,7 @@ pub struct Worker {
     /// Files that are being written.
     waiting: BTreeMap<Place, Wait>,
     /// Places that cannot be read. What they last held stays in the store.
-    failures: BTreeMap<Place, Fault>,
+    failures: Failures,
 
     /// When to look again at a file that is being written, or a place that is failing.
     revisits: Timers,
@@ -62,6 +64,8 @@ pub struct Worker {
 struct Wait {
     since: Instant,
     evidence: Evidence,
+    /// What the file was like at the last look.
+    stamp: Option<Stamp>,
 }
 
 impl Worker {
@@ -90,7 +94,7 @@ impl Worker {
             signals: BTreeMap::new(),
             spoiled: BTreeSet::new(),
             waiting: BTreeMap::new(),
-            failures: BTreeMap::new(),
+            failures: Failures::default(),
             revisits: Timers::default(),
             renumbering: Timers::default(),
             expiries: Timers::default(),
@@ -182,8 +186,13 @@ impl Worker {
 
     /// With events lost, nothing that was known about writers still holds.
     fn forget_events(&mut self) {
-        self.waiting.values_mut().for_each(|wait| wait.evidence = Evidence::Found);
+        let evidence = self.scan_evidence();
+        self.waiting.values_mut().for_each(|wait| wait.evidence = evidence);
         self.signals = [(Place::default(), Signal::Unknown)].into();
+    }
+
+    fn scan_evidence(&self) -> Evidence {
+        if self.settings.poll.is_some() { Evidence::Polled } else { Evidence::Found }
     }
 
     fn collect_timers(&mut self) {

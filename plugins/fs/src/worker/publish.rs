@@ -1,14 +1,14 @@
 //! The last part of a round: commit the batch, unless it is only part of something.
 
 use std::collections::BTreeMap;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use liveconf_core::SubscriptionId;
 use liveconf_core::backend::{Batch, Host, Level, Subscription};
 
 use super::Worker;
 use crate::place::Place;
-use crate::settings::PATIENCE;
+use crate::settings::{GRACE, PATIENCE};
 use crate::wanted::similar_kind;
 
 /// The batch that is being filled, and the reasons to keep it open.
@@ -26,10 +26,21 @@ pub struct Outbox {
     deferred_since: Option<Instant>,
 }
 
+/// However long files keep coming back, a swap is published after this.
+const LONGEST_SWAP: Duration = Duration::from_mins(1);
+
 struct Swap {
     since: Instant,
+    /// When a file that it had removed last came back, as they do while a folder is copied in.
+    last_return: Instant,
     /// When the last of its deletes is due.
     deletes_due: Option<Instant>,
+}
+
+impl Swap {
+    fn deadline(&self) -> Instant {
+        (self.last_return + PATIENCE).min(self.since + LONGEST_SWAP)
+    }
 }
 
 impl Outbox {
@@ -46,7 +57,19 @@ impl Outbox {
     }
 
     pub fn begin_swap(&mut self) {
-        self.swap.get_or_insert_with(|| Swap { since: Instant::now(), deletes_due: None });
+        let now = Instant::now();
+        self.swap.get_or_insert(Swap { since: now, last_return: now, deletes_due: None });
+    }
+
+    pub fn note_return(&mut self, now: Instant) {
+        if let Some(swap) = &mut self.swap {
+            swap.last_return = now;
+        }
+    }
+
+    /// Whether a folder that was swapped in is still being filled.
+    pub fn is_filling(&self, now: Instant) -> bool {
+        self.swap.as_ref().is_some_and(|swap| now < swap.last_return + GRACE)
     }
 
     pub fn note_delete_due(&mut self, due: Instant) {
@@ -71,7 +94,7 @@ impl Outbox {
 
     /// When to stop waiting for the rest of a swap.
     pub fn deadline(&self) -> Option<Instant> {
-        self.swap.as_ref().map(|swap| swap.since + PATIENCE)
+        self.swap.as_ref().map(Swap::deadline)
     }
 
     /// `next_expiry` is that of the first delete that has not been dealt with.
@@ -83,7 +106,7 @@ impl Outbox {
     ) -> bool {
         self.swap.take_if(|swap| {
             let deleting = next_expiry.is_some() && next_expiry <= swap.deletes_due;
-            (!deleting && self.unread.is_empty()) || now >= swap.since + PATIENCE
+            (!deleting && self.unread.is_empty()) || now >= swap.deadline()
         });
         if self.swap.is_some() || (self.is_loading() && !self.unread.is_empty()) {
             return false;
@@ -109,7 +132,8 @@ impl Worker {
         }
 
         let loading = self.outbox.is_loading();
-        let mut changed = std::mem::take(&mut self.catalog.faults_changed);
+        let mut changed = self.catalog.take_faults_changed();
+        changed.append(&mut self.failures.changed);
         if loading {
             changed.extend(self.reports.places());
         }
@@ -128,8 +152,8 @@ impl Worker {
     }
 
     fn report(&mut self, place: &Place, urgent: bool) {
-        let faults = match self.failures.get(place) {
-            Some(failure) => vec![failure.clone()],
+        let faults = match self.failures.current.get(place) {
+            Some(failure) => vec![failure.fault.clone()],
             None => self.catalog.faults(place, &self.settings.shown_root),
         };
         self.reports.update(place, &faults, urgent, self.outbox.batch(&self.host));

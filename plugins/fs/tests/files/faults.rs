@@ -105,3 +105,28 @@ fn a_collision_has_a_fixed_winner_and_the_loser_takes_over() {
     fs::remove_file(folder.path("a.yaml")).unwrap();
     scene.expect(&["ok b.yaml:2", "~x=4"]);
 }
+
+#[test]
+fn a_folder_that_is_copied_back_slowly_is_one_revision() {
+    for name in ["", "sub"] {
+        let folder = Folder::with(&[]);
+        let copy =
+            |n, value| folder.write(&format!("sub/{n}.yaml"), &rule(&format!("r{n}"), value));
+        (0..13).for_each(|n| copy(n, 1));
+        let scene = folder.watch();
+        folder.remove(name);
+        for n in 0..12 {
+            copy(n, if n == 0 { 2 } else { 1 });
+            std::thread::sleep(std::time::Duration::from_millis(80));
+        }
+        assert_eq!(scene.next(), "~r0=2, -r12");
+    }
+}
+
+#[test]
+fn a_data_dump_gives_a_bounded_number_of_faults() {
+    let dumps = [("a.yaml", "a: b\n---\n".repeat(5000)), ("b.json", "{\"a\":1}\n".repeat(5000))];
+    let faults = Folder::with(&dumps).watch().start.health().faults;
+    assert_eq!(faults.len(), 2 + 1001);
+    assert_eq!(faults[1].cause, "more than 1000 of its documents are not resources");
+}

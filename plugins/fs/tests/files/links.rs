@@ -122,3 +122,17 @@ fn a_folder_with_two_links_to_it_is_read_once_and_outlives_either() {
     folder.remove("two");
     assert_eq!(scene.next(), "-a");
 }
+
+#[test]
+fn a_link_inside_the_root_that_is_swapped_by_a_visible_one_is_one_revision() {
+    let folder = Folder::with(&[
+        (".1/a.yaml", rule("a", 1) + &rule("b", 1)),
+        (".2/a.yaml", rule("a", 2) + &rule("c", 2)),
+    ]);
+    folder.link("repo", ".1");
+    let scene = folder.watch();
+    symlink(".2", folder.path("next")).unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(5));
+    folder.rename("next", "repo");
+    assert_eq!(scene.next(), "~a=2, -b, +c=2");
+}

@@ -3,6 +3,8 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use liveconf_core::Store;
 
@@ -68,7 +70,7 @@ fn a_file_that_is_half_written_when_its_folder_appears_is_not_read_yet() {
     let mut file = File::create(folder.path("../new/c.yaml")).unwrap();
     file.write_all(rule("c", 1).trim_end().as_bytes()).unwrap();
     folder.rename("../new", "new");
-    scene.expect_nothing();
+    assert!(scene.watcher.recv_timeout(TIMEOUT / 30).is_err());
     file.write_all(b"2\n").unwrap();
     drop(file);
     assert_eq!(scene.next(), "+c=12");
@@ -184,4 +186,51 @@ fn git_checkout_and_rsync_give_only_the_real_differences() {
             scene.expect(&["~a=1", "-c"]);
         }
     }
+}
+
+#[test]
+fn a_file_that_is_saved_faster_than_it_parses_keeps_updating_and_loses_nothing() {
+    let others: String = (0..2000).map(|n| rule(&format!("r{n}"), 0)).collect();
+    let folder = Folder::with(&[]);
+    let scene = folder.watch();
+    let saving = AtomicBool::new(true);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            for value in (0..20_000).take_while(|_| saving.load(Ordering::Relaxed)) {
+                folder.write("a.yaml", &(rule("a", value) + &others));
+                std::thread::sleep(Duration::from_millis(2));
+            }
+        });
+        let started = Instant::now();
+        let updates = (0..).map(|n| (n, scene.watcher.recv_timeout(TIMEOUT).unwrap()));
+        let mut updates = updates.take_while(|(n, _)| *n < 5 || started.elapsed() < TIMEOUT / 15);
+        let whole = updates.all(|(_, update)| update.snapshot().len() == 2001);
+        saving.store(false, Ordering::Relaxed);
+        assert!(whole);
+    });
+}
+
+#[test]
+fn the_close_of_another_writer_does_not_end_a_slow_write() {
+    let folder = two_rules();
+    let scene = folder.watch();
+    let mut file = File::create(folder.path("a.yaml")).unwrap();
+    file.write_all(rule("a", 2).trim_end().as_bytes()).unwrap();
+    File::options().append(true).open(folder.path("a.yaml")).unwrap();
+    assert!(scene.watcher.recv_timeout(TIMEOUT / 30).is_err());
+    file.write_all(format!("3\n{}", rule("b", 1)).as_bytes()).unwrap();
+    drop(file);
+    assert_eq!(scene.next(), "~a=23");
+}
+
+#[test]
+fn a_resource_that_is_moved_to_a_file_that_stays_open_is_kept() {
+    let folder = two_rules();
+    let scene = folder.watch();
+    let mut file = File::create(folder.path("b.yaml")).unwrap();
+    file.write_all(rule("b", 2).as_bytes()).unwrap();
+    folder.write("a.yaml", &rule("a", 1));
+    assert_eq!(scene.next(), "!b.yaml:0");
+    drop(file);
+    assert_eq!(scene.next(), "~b=2, ok b.yaml:0");
 }
