@@ -26,9 +26,8 @@ pub struct File {
 pub struct Known {
     /// `None` makes the next read parse it again.
     pub digest: Option<Digest>,
-    /// Where it was when it was parsed.
-    line: u32,
-    /// Whether it is somewhere else now.
+    pub line: u32,
+    /// Whether it has moved since it was parsed, so that its resources have the wrong lines.
     pub shifted: bool,
     pub claims: SmallVec<[Claim; 1]>,
 }
@@ -44,9 +43,11 @@ impl File {
         self.sections.reserve_exact(sections.len());
         for Section { line, content } in sections {
             let known = match content {
-                Content::Known(index) => {
-                    old[index].take().map(|known| Known { shifted: known.line != line, ..known })
-                }
+                Content::Known(index) => old[index].take().map(|known| Known {
+                    line,
+                    shifted: known.shifted || known.line != line,
+                    ..known
+                }),
                 Content::Fresh(parsed) => {
                     let digest = parsed.digest;
                     fresh.push((self.sections.len(), parsed));

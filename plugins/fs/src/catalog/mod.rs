@@ -17,7 +17,7 @@ use liveconf_core::{Fault, FaultCode, Item, KeyBuf};
 use owners::{Arrival, Owners};
 
 use crate::place::Place;
-use crate::read::{Digest, Parsed, Section, Stamp};
+use crate::read::{Earlier, Parsed, Section, Stamp};
 use crate::settings::GRACE;
 use crate::wanted::Wanted;
 
@@ -55,9 +55,9 @@ impl Catalog {
         self.files.get(place)?.stamp
     }
 
-    pub fn digests(&self, place: &Place) -> Vec<Option<&Digest>> {
+    pub fn sections(&self, place: &Place) -> Vec<Earlier<'_>> {
         let sections = self.files.get(place).map_or(&[][..], |file| &file.sections);
-        sections.iter().map(|section| section.digest.as_ref()).collect()
+        sections.iter().map(|section| (section.line, section.digest.as_ref())).collect()
     }
 
     /// Makes the next read of each file under `place` parse all of it.

@@ -10,7 +10,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use liveconf_core::document::MAX_FILE_SIZE;
-pub use sections::{Content, Digest, Parsed, Section, parse};
+pub use sections::{Content, Digest, Earlier, Parsed, Section, parse};
 use writers::Writers;
 pub use writers::is_remote;
 

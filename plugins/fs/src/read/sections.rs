@@ -1,6 +1,5 @@
 //! Splits a file into sections, and parses only those that the last read did not have.
 
-use std::cell::LazyCell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use foldhash::{HashMap, HashSet};
@@ -38,8 +37,10 @@ pub struct Parsed {
     pub mentions: HashSet<String>,
 }
 
-/// `known` has the digest of each section of the last read, where that section can be reused.
-pub fn parse(bytes: &[u8], known: &[Option<&Digest>]) -> Vec<Section> {
+/// A section of the last read: its line, and its digest if it can be reused.
+pub type Earlier<'a> = (u32, Option<&'a Digest>);
+
+pub fn parse(bytes: &[u8], known: &[Earlier]) -> Vec<Section> {
     parse_within_limits(bytes, known).unwrap_or_else(|errors| {
         let mentions = mentioned_names(&String::from_utf8_lossy(bytes));
         vec![Section {
@@ -52,7 +53,7 @@ pub fn parse(bytes: &[u8], known: &[Option<&Digest>]) -> Vec<Section> {
 /// An error is about the whole file, none of which is then used.
 fn parse_within_limits(
     bytes: &[u8],
-    known: &[Option<&Digest>],
+    known: &[Earlier],
 ) -> Result<Vec<Section>, Vec<document::Error>> {
     let refusal = |line, cause| vec![document::Error { line, cause, kind: None }];
     let text = document::decode(bytes).map_err(|error| vec![error])?;
@@ -64,7 +65,8 @@ fn parse_within_limits(
         ));
     }
     let digests = parallel::map(&sources, GRAIN * 8, |source| Sha256::digest(source.text).into());
-    let plan: Vec<_> = sources.iter().zip(&digests).zip(match_up(&digests, known)).collect();
+    let plan: Vec<_> =
+        sources.iter().zip(&digests).zip(match_up(&sources, &digests, known)).collect();
 
     let budget = Budget::default();
     let fresh: Vec<_> = plan.iter().filter(|(_, index)| index.is_none()).collect();
@@ -95,22 +97,25 @@ fn parse_within_limits(
 }
 
 /// Pairs new sections with known ones, using each known one at most once.
-fn match_up(digests: &[Digest], known: &[Option<&Digest>]) -> Vec<Option<usize>> {
-    let by_digest = LazyCell::new(|| {
-        let indexed =
-            known.iter().enumerate().filter_map(|(index, digest)| Some(((*digest)?, index)));
-        indexed.collect::<HashMap<_, _>>()
+///
+/// Those that have not moved are paired first, so that identical sections keep their own lines.
+fn match_up(sources: &[Source], digests: &[Digest], known: &[Earlier]) -> Vec<Option<usize>> {
+    let mut unused = vec![true; known.len()];
+    let mut next = 0;
+    let in_place = sources.iter().zip(digests).map(|(source, digest)| {
+        next += known[next..].iter().take_while(|(line, _)| *line < source.line).count();
+        let same = known.get(next) == Some(&(source.line, Some(digest)));
+        (same && std::mem::take(&mut unused[next])).then_some(next)
     });
-    let mut used = vec![false; known.len()];
-    let mut expected = 0;
-    let matches = digests.iter().map(|digest| {
-        // Sections mostly keep their order, which spares a lookup.
-        let next = (known.get(expected) == Some(&Some(digest))).then_some(expected);
-        let index = next.or_else(|| by_digest.get(digest).copied())?;
-        expected = index + 1;
-        (!std::mem::replace(&mut used[index], true)).then_some(index)
-    });
-    matches.collect()
+    let mut matches: Vec<_> = in_place.collect();
+
+    let rest = known.iter().enumerate().filter(|(index, _)| unused[*index]);
+    let mut rest: HashMap<_, _> =
+        rest.filter_map(|(index, (_, digest))| Some(((*digest)?, index))).collect();
+    for (found, digest) in matches.iter_mut().zip(digests).filter(|(found, _)| found.is_none()) {
+        *found = rest.remove(digest);
+    }
+    matches
 }
 
 fn read(source: &Source, digest: &Digest, budget: &Budget) -> Parsed {

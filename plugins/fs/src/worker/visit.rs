@@ -32,7 +32,7 @@ impl Worker {
         let whole = self.read(visits);
         let catalog = &self.catalog;
         let parsed = parallel::map(&whole, PARSE_GRAIN, |(place, bytes, _)| {
-            read::parse(bytes, &catalog.digests(place))
+            read::parse(bytes, &catalog.sections(place))
         });
         let arrivals = whole.into_iter().zip(parsed).map(|((place, _, stamp), sections)| {
             (place.shown(&self.settings.shown_root), self.record(place, sections, stamp))
@@ -100,7 +100,7 @@ impl Worker {
         stamp: Option<Stamp>,
     ) -> Vec<Document> {
         let now = Instant::now();
-        let emptied = sections.is_empty() && !self.catalog.digests(place).is_empty();
+        let emptied = sections.is_empty() && !self.catalog.sections(place).is_empty();
         if emptied {
             self.last_removal = Some(now);
         } else if !sections.is_empty() && self.catalog.is_missing(place) {

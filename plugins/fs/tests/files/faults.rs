@@ -130,3 +130,13 @@ fn a_data_dump_gives_a_bounded_number_of_faults() {
     assert_eq!(faults.len(), 2 + 1001);
     assert_eq!(faults[1].cause, "more than 1000 of its documents are not resources");
 }
+
+#[test]
+fn identical_documents_keep_their_own_lines() {
+    let folder = Folder::with(&[("a.yaml", rule("a", 0) + &rule("b", 0) + &rule("c", 0))]);
+    let scene = folder.watch();
+    folder.write("a.yaml", &(rule("c", 0) + &rule("d", 1) + &rule("d", 1)));
+    scene.expect(&["-a", "-b", "+d=1", "!a.yaml:14"]);
+    scene.expect_nothing();
+    assert_eq!(scene.store.snapshot().get("rule", "default", "d").unwrap().line(), 8);
+}
