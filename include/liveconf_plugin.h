@@ -463,15 +463,17 @@ typedef struct {
      */
     int32_t (*open)(const liveconf_abi_config *config, void **backend, liveconf_abi_reply error);
     /**
-     * Starts to mirror each subscription. Answers come through batches, now or later.
+     * Starts to mirror each subscription. Answers come through batches, now or later: each
+     * subscription must in time get `synced`, or a fault that says why not.
      */
     void (*subscribe)(void *backend, const liveconf_abi_subscription *subscriptions, size_t count);
     /**
-     * Stops mirroring one. May be null. The host ignores batches for it that are still on their way.
+     * Stops mirroring one. The host ignores batches for it that are still on their way.
+     * May be null if the backend sends nothing after a first load.
      */
     void (*unsubscribe)(void *backend, uint64_t subscription);
     /**
-     * Ends the backend's threads and frees it.
+     * Ends the backend's threads and batches, and frees it, without waiting for the source.
      */
     void (*close)(void *backend);
 } liveconf_abi_plugin_v1;

@@ -32,11 +32,13 @@
 //! | Module | Job |
 //! |---|---|
 //! | [`backend`] | Writing a backend |
+//! | [`conformance`] | Testing a plugin against the contract |
 //! | [`memory`] | A source for tests |
 //! | [`document`] | Reading YAML and JSON files as kubectl does |
 //! | [`json`] | The canonical JSON that bodies are kept in |
 
 pub mod backend;
+pub mod conformance;
 pub mod document;
 pub mod duration;
 mod error;

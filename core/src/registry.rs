@@ -111,8 +111,7 @@ impl Registry {
     }
 
     pub(crate) fn opener(&self, scheme: &str) -> Result<Opener, Error> {
-        let base = scheme.split('+').next().unwrap_or(scheme);
-        let name = ALIASES.iter().find(|alias| alias.0 == base).map_or(base, |alias| alias.1);
+        let (base, name) = (base_of(scheme), plugin_for(scheme));
         let registered = |wanted| self.registered.iter().find(|(name, _)| name == wanted);
         if let Some((_, opener)) = [scheme, base, name].into_iter().find_map(registered) {
             return Ok(opener.clone());
@@ -169,6 +168,16 @@ impl fmt::Display for Location {
             Self::LinkedIn => f.write_str("linked in"),
         }
     }
+}
+
+fn base_of(scheme: &str) -> &str {
+    scheme.split('+').next().unwrap_or(scheme)
+}
+
+/// The name of the plugin that a scheme selects.
+pub(crate) fn plugin_for(scheme: &str) -> &str {
+    let base = base_of(scheme);
+    ALIASES.iter().find(|alias| alias.0 == base).map_or(base, |alias| alias.1)
 }
 
 pub(crate) fn plugin_name(file: &OsStr) -> Option<&str> {

@@ -117,7 +117,8 @@ pub struct PluginV1 {
     pub open: Option<
         unsafe extern "C" fn(config: *const Config, backend: *mut *mut c_void, error: Reply) -> i32,
     >,
-    /// Starts to mirror each subscription. Answers come through batches, now or later.
+    /// Starts to mirror each subscription. Answers come through batches, now or later: each
+    /// subscription must in time get `synced`, or a fault that says why not.
     pub subscribe: Option<
         unsafe extern "C" fn(
             backend: *mut c_void,
@@ -125,9 +126,10 @@ pub struct PluginV1 {
             count: usize,
         ),
     >,
-    /// Stops mirroring one. May be null. The host ignores batches for it that are still on their way.
+    /// Stops mirroring one. The host ignores batches for it that are still on their way.
+    /// May be null if the backend sends nothing after a first load.
     pub unsubscribe: Option<unsafe extern "C" fn(backend: *mut c_void, subscription: u64)>,
-    /// Ends the backend's threads and frees it.
+    /// Ends the backend's threads and batches, and frees it, without waiting for the source.
     pub close: Option<unsafe extern "C" fn(backend: *mut c_void)>,
 }
 

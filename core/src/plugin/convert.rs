@@ -96,7 +96,7 @@ pub(super) unsafe fn read_lossy<'a>(text: abi::Str) -> Cow<'a, str> {
     String::from_utf8_lossy(unsafe { read_bytes(text) })
 }
 
-unsafe fn read_str<'a>(text: abi::Str, field: &str) -> Result<&'a str, String> {
+pub(super) unsafe fn read_str<'a>(text: abi::Str, field: &str) -> Result<&'a str, String> {
     if (text.data.is_null() && text.len > 0) || text.len > isize::MAX as usize {
         return Err(format!("its {field} is not a valid string"));
     }

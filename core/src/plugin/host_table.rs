@@ -13,7 +13,7 @@ use crate::backend::Host;
 use crate::store::{Mirror, Op, Staging};
 use crate::{SubscriptionId, catch_panic};
 
-static TABLE: abi::Host = abi::Host {
+pub(super) static TABLE: abi::Host = abi::Host {
     header: abi::Header { version: abi::VERSION, size: size_of::<abi::Host>() as u32 },
     v1: abi::HostV1 {
         log,

@@ -13,3 +13,4 @@ pub mod export;
 pub(crate) mod foreign;
 pub(crate) mod host_table;
 pub(crate) mod load;
+pub(crate) mod tap;

@@ -47,6 +47,10 @@ impl StoreBuilder {
         }
     }
 
+    pub(crate) fn scheme(&self) -> &str {
+        self.url.scheme()
+    }
+
     /// Mirrors a kind. Resources of kinds that nobody asked for are ignored.
     pub fn kind(self, kind: impl Into<String>) -> Self {
         self.select([Selector::kind(kind)])
