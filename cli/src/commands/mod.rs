@@ -46,7 +46,7 @@ enum Command {
     Watch(watch::Watch),
     Check(check::Check),
     Diff(diff::Diff),
-    /// Inspect the plugins that provide sources
+    /// Inspect and test the plugins that provide sources
     #[command(subcommand)]
     Plugin(plugin::Plugin),
     Completions(completions::Completions),

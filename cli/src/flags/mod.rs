@@ -4,7 +4,9 @@ mod plugins;
 mod source;
 
 pub use plugins::PluginFlags;
-pub use source::{DEFAULT_URL, SourceArgs, SourceFlags, Span, source_url, url_parser};
+pub use source::{
+    DEFAULT_URL, SourceArgs, SourceFlags, Span, credential_parser, source_url, url_parser,
+};
 
 use crate::output::Secrecy;
 use crate::output::resources::Format;

@@ -73,8 +73,7 @@ pub struct SourceFlags {
     timeout: Duration,
 
     /// Give the source the secret in a file; may be repeated
-    #[arg(long = "credential", value_name = "NAME=FILE")]
-    #[arg(value_parser = OsStringValueParser::new().try_map(credential))]
+    #[arg(long = "credential", value_name = "NAME=FILE", value_parser = credential_parser())]
     credentials: Vec<(String, PathBuf)>,
 
     #[command(flatten)]
@@ -141,6 +140,10 @@ pub fn source_url(text: &OsStr) -> SourceUrl {
 
 pub fn url_parser() -> impl TypedValueParser<Value = SourceUrl> {
     OsStringValueParser::new().map(|text| source_url(&text))
+}
+
+pub fn credential_parser() -> impl TypedValueParser<Value = (String, PathBuf)> {
+    OsStringValueParser::new().try_map(credential)
 }
 
 fn credential(text: OsString) -> Result<(String, PathBuf), &'static str> {

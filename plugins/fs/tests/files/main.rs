@@ -1,5 +1,6 @@
 //! The backend, on real files.
 
+mod conformance;
 mod faults;
 mod links;
 mod loading;
