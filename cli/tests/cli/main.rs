@@ -3,6 +3,7 @@
 mod check_and_diff;
 mod get;
 mod list;
+mod plugins;
 mod support;
 mod terminal;
 mod tooling;
