@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! cargo build --release
-//! cargo run --release -p liveconf-benches --bin compare -- files
+//! cargo run --release -p liveconf-benches --example compare -- files
 //! ```
 
 mod files;
@@ -35,7 +35,7 @@ enum Comparison {
 /// The options of every comparison.
 #[derive(Args)]
 struct Common {
-    /// The liveconf binary [default: the one beside this program]
+    /// The liveconf binary [default: the one built with the same profile]
     #[arg(long, global = true, value_name = "PATH")]
     liveconf: Option<PathBuf>,
     /// Decides the resources and the edits
@@ -48,7 +48,7 @@ impl Common {
         if let Some(given) = &self.liveconf {
             return Ok(given.clone());
         }
-        let beside = std::env::current_exe()?.with_file_name("liveconf");
+        let beside = std::env::current_exe()?.with_file_name("../liveconf");
         ensure!(beside.exists(), "{} is missing; build it, or give --liveconf", beside.display());
         Ok(beside)
     }
