@@ -11,9 +11,11 @@
  * borrowed only for the call, apart from a callback's context.
  *
  * Threads. Any number of threads may use an object at once through a const pointer. A function
- * that takes a non-const pointer needs that object to itself.
+ * that takes a non-const pointer needs that object to itself. A callback must return: it may not
+ * throw or longjmp.
  *
- * Strings. Text is UTF-8; paths may be any bytes. An argument may be null only where it says so.
+ * Strings. Text is UTF-8; paths may be any bytes. An argument may be null only where it says so,
+ * and an array only if its length is 0.
  *
  * The library prints nothing and installs no signal handler.
  */
@@ -347,6 +349,20 @@ typedef struct {
 } liveconf_key;
 
 /**
+ * A resource with its body, as liveconf_iter_fill() gives it.
+ */
+typedef struct {
+    /**
+     * The resource.
+     */
+    const liveconf_resource *resource;
+    /**
+     * What liveconf_resource_body() gives for it.
+     */
+    liveconf_str body;
+} liveconf_entry;
+
+/**
  * What is known about a resource besides its key, labels, annotations and body.
  */
 typedef struct {
@@ -630,6 +646,9 @@ liveconf_status liveconf_store_stop(const liveconf_store *store);
 
 /**
  * Stops a store and frees it.
+ *
+ * Calls that are already waiting return, but none may start. If other threads use the store, stop
+ * it, join them, and then free it.
  */
 void liveconf_store_free(liveconf_store *store);
 
@@ -670,6 +689,11 @@ liveconf_status liveconf_snapshot_find(const liveconf_snapshot *snapshot,
                                        const liveconf_resource **out);
 
 /**
+ * Frees a snapshot.
+ */
+void liveconf_snapshot_free(liveconf_snapshot *snapshot);
+
+/**
  * Lists the resources that a selector covers, sorted by key. A null selector covers them all.
  */
 liveconf_status liveconf_snapshot_list(const liveconf_snapshot *snapshot,
@@ -684,14 +708,16 @@ liveconf_status liveconf_snapshot_list_subscription(const liveconf_snapshot *sna
                                                     liveconf_iter **out);
 
 /**
- * Frees a snapshot.
- */
-void liveconf_snapshot_free(liveconf_snapshot *snapshot);
-
-/**
  * The next resource, or null after the last. It is valid until the iterator is freed.
  */
 const liveconf_resource *liveconf_iter_next(liveconf_iter *iter);
+
+/**
+ * Writes the next resources to `out`, and returns how many: fewer than `capacity` only at the end.
+ *
+ * It is the fast way through a long list. They are valid until the iterator is freed.
+ */
+size_t liveconf_iter_fill(liveconf_iter *iter, liveconf_entry *out, size_t capacity);
 
 /**
  * Frees an iterator.
@@ -729,7 +755,7 @@ liveconf_status liveconf_resource_annotation(const liveconf_resource *resource,
 
 /**
  * Writes up to `capacity` labels to `out`, sorted by name, and returns how many there are in all.
- * `out` may be null, to count them.
+ * To count them, give null and 0.
  */
 size_t liveconf_resource_labels(const liveconf_resource *resource,
                                 liveconf_pair *out,
@@ -869,7 +895,7 @@ liveconf_status liveconf_watcher_next(const liveconf_watcher *watcher,
 liveconf_status liveconf_watcher_fd(const liveconf_watcher *watcher, int *out);
 
 /**
- * Frees a watcher.
+ * Frees a watcher. No thread may be waiting on it: stop the store first to wake one.
  */
 void liveconf_watcher_free(liveconf_watcher *watcher);
 
@@ -907,6 +933,11 @@ liveconf_status liveconf_update_raised(const liveconf_update *update, liveconf_f
  * The faults that are over.
  */
 liveconf_status liveconf_update_cleared(const liveconf_update *update, liveconf_faults **out);
+
+/**
+ * Gives a second handle to an update, which is freed on its own. Its changes are shared.
+ */
+liveconf_status liveconf_update_clone(const liveconf_update *update, liveconf_update **out);
 
 /**
  * Frees an update.

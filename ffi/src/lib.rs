@@ -25,6 +25,7 @@ mod store;
 // Reading.
 mod snapshot;
 
+mod iter;
 mod resource;
 
 mod json;

@@ -1,7 +1,8 @@
 //! Pointers from C, typed by what the header promises about them.
 //!
 //! Only C can make these values, and the header's rules say that each is null or valid for the
-//! call. So the `unsafe` code is here, and the exported functions have none.
+//! call. So the `unsafe` code is here, and an exported function has none unless it takes a bare
+//! pointer.
 //!
 //! An `Option<&T>` is a `const T *`, an `Option<&mut T>` a `T *`, and an `Option<Box<T>>` a `T *`
 //! that is given up.
@@ -87,6 +88,21 @@ pub unsafe fn slice<'a, T>(data: *const T, len: usize, name: &str) -> Outcome<&'
     given((!data.is_null()).then_some(()), name)?;
     // SAFETY: the caller vouches for the pointer.
     Ok(unsafe { std::slice::from_raw_parts(data, len) })
+}
+
+/// `data` must be null, or point to room for `len` values that nothing else uses meanwhile.
+#[inline]
+pub unsafe fn room<'a, T>(
+    data: *mut T,
+    len: usize,
+    name: &str,
+) -> Outcome<&'a mut [MaybeUninit<T>]> {
+    if len == 0 {
+        return Ok(&mut []);
+    }
+    given((!data.is_null()).then_some(()), name)?;
+    // SAFETY: the caller vouches for the pointer.
+    Ok(unsafe { std::slice::from_raw_parts_mut(data.cast(), len) })
 }
 
 /// Anything of yours, or null. It is only ever handed back to your callback.

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use liveconf_core::{Pairs, Resource};
 
-use crate::pointers::{CText, create, free, given, output};
+use crate::pointers::{CText, create, free, given, output, room};
 use crate::status::liveconf_status::LiveconfNotFound;
 use crate::status::{Failure, Outcome, liveconf_status, reading};
 use crate::text::{liveconf_str, liveconf_text};
@@ -137,27 +137,26 @@ pub extern "C" fn liveconf_resource_annotation(
     output(out, || value_of(&given(resource, "resource")?.0.annotations(), &name, "annotation"))
 }
 
-/// `out` must be null, or have room for `capacity` pairs.
-unsafe fn copy_pairs(pairs: Pairs, out: *mut liveconf_pair, capacity: usize) -> usize {
-    let room = if out.is_null() { 0 } else { capacity };
-    for (index, (name, value)) in pairs.clone().take(room).enumerate() {
-        let pair = liveconf_pair { name: liveconf_str::of(name), value: liveconf_str::of(value) };
-        // SAFETY: the index is within the room that the caller vouches for.
-        unsafe { out.add(index).write(pair) };
+fn copy_pairs(pairs: Pairs, out: &mut [MaybeUninit<liveconf_pair>]) -> usize {
+    for (pair, (name, value)) in out.iter_mut().zip(pairs.clone()) {
+        pair.write(liveconf_pair { name: liveconf_str::of(name), value: liveconf_str::of(value) });
     }
     pairs.count()
 }
 
 /// Writes up to `capacity` labels to `out`, sorted by name, and returns how many there are in all.
-/// `out` may be null, to count them.
+/// To count them, give null and 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn liveconf_resource_labels(
     resource: Option<&liveconf_resource>,
     out: *mut liveconf_pair,
     capacity: usize,
 ) -> usize {
-    // SAFETY: the caller gives that much room.
-    read(resource, |resource| unsafe { copy_pairs(resource.labels(), out, capacity) })
+    reading(|| {
+        // SAFETY: the caller gives that much room.
+        let out = unsafe { room(out, capacity, "out") }?;
+        Ok(copy_pairs(given(resource, "resource")?.0.labels(), out))
+    })
 }
 
 /// As liveconf_resource_labels(), for annotations.
@@ -167,8 +166,11 @@ pub unsafe extern "C" fn liveconf_resource_annotations(
     out: *mut liveconf_pair,
     capacity: usize,
 ) -> usize {
-    // SAFETY: the caller gives that much room.
-    read(resource, |resource| unsafe { copy_pairs(resource.annotations(), out, capacity) })
+    reading(|| {
+        // SAFETY: the caller gives that much room.
+        let out = unsafe { room(out, capacity, "out") }?;
+        Ok(copy_pairs(given(resource, "resource")?.0.annotations(), out))
+    })
 }
 
 /// The whole document as one line of JSON.

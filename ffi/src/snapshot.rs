@@ -1,13 +1,11 @@
-//! Getting and listing from a snapshot.
+//! Getting from a snapshot.
 
 use std::mem::MaybeUninit;
-use std::sync::Arc;
 
-use liveconf_core::{Resource, Snapshot, View};
+use liveconf_core::{Snapshot, View};
 
-use crate::pointers::{CText, create, free, given, output, utf8};
+use crate::pointers::{CText, free, given, output, utf8};
 use crate::resource::{liveconf_key, liveconf_resource};
-use crate::selector::liveconf_selector;
 use crate::status::liveconf_status::LiveconfNotFound;
 use crate::status::{Failure, Outcome, liveconf_status, reading};
 
@@ -19,28 +17,6 @@ impl liveconf_snapshot {
         let missing =
             || Failure::new(LiveconfNotFound, format_args!("there is no subscription {id}"));
         self.0.subscription(id.into()).ok_or_else(missing)
-    }
-}
-
-/// Goes through resources. It keeps them valid, even if their snapshot is freed.
-pub struct liveconf_iter {
-    /// Borrows from `_snapshot`, so it comes first and is dropped first.
-    resources: Box<dyn Iterator<Item = &'static Resource>>,
-    _snapshot: Arc<liveconf_snapshot>,
-}
-
-impl liveconf_iter {
-    fn over(
-        snapshot: Option<&liveconf_snapshot>,
-        list: impl for<'a> FnOnce(
-            &'a liveconf_snapshot,
-        ) -> Outcome<Box<dyn Iterator<Item = &'a Resource> + 'a>>,
-    ) -> Outcome<Self> {
-        let snapshot = Arc::new(liveconf_snapshot(given(snapshot, "snapshot")?.0.clone()));
-        // SAFETY: the snapshot is on the heap and outlives the iterator, and C is told that the
-        // resources last no longer than either.
-        let resources = list(unsafe { &*Arc::as_ptr(&snapshot) })?;
-        Ok(Self { resources, _snapshot: snapshot })
     }
 }
 
@@ -113,51 +89,8 @@ pub extern "C" fn liveconf_snapshot_find<'a>(
     })
 }
 
-/// Lists the resources that a selector covers, sorted by key. A null selector covers them all.
-#[unsafe(no_mangle)]
-pub extern "C" fn liveconf_snapshot_list(
-    snapshot: Option<&liveconf_snapshot>,
-    selector: Option<&liveconf_selector>,
-    out: Option<&mut MaybeUninit<*mut liveconf_iter>>,
-) -> liveconf_status {
-    create(out, || {
-        liveconf_iter::over(snapshot, |snapshot| match selector {
-            Some(selector) => Ok(Box::new(snapshot.0.list(&selector.read()?))),
-            None => Ok(Box::new(snapshot.0.iter())),
-        })
-    })
-}
-
-/// Lists one subscription's own set, in the source's order if it gave one and else by key.
-#[unsafe(no_mangle)]
-pub extern "C" fn liveconf_snapshot_list_subscription(
-    snapshot: Option<&liveconf_snapshot>,
-    subscription: u64,
-    out: Option<&mut MaybeUninit<*mut liveconf_iter>>,
-) -> liveconf_status {
-    create(out, || {
-        liveconf_iter::over(snapshot, |snapshot| {
-            Ok(Box::new(snapshot.subscription(subscription)?.iter()))
-        })
-    })
-}
-
 /// Frees a snapshot.
 #[unsafe(no_mangle)]
 pub extern "C" fn liveconf_snapshot_free(snapshot: Option<Box<liveconf_snapshot>>) {
     free(snapshot);
-}
-
-/// The next resource, or null after the last. It is valid until the iterator is freed.
-#[unsafe(no_mangle)]
-pub extern "C" fn liveconf_iter_next(
-    iter: Option<&mut liveconf_iter>,
-) -> Option<&liveconf_resource> {
-    reading(|| Ok(given(iter, "iter")?.resources.next().map(liveconf_resource::of)))
-}
-
-/// Frees an iterator.
-#[unsafe(no_mangle)]
-pub extern "C" fn liveconf_iter_free(iter: Option<Box<liveconf_iter>>) {
-    free(iter);
 }

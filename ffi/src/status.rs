@@ -1,7 +1,8 @@
 //! Status codes, the last error, and the guards that every exported function runs under.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
-use std::ffi::{CString, c_char};
+use std::ffi::{CStr, CString, c_char};
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -35,15 +36,23 @@ pub enum liveconf_status {
 
 use liveconf_status::*;
 
-/// Boxed, to keep results small on the paths that succeed.
-pub struct Failure(Box<(liveconf_status, String)>);
+pub struct Failure {
+    status: liveconf_status,
+    message: Cow<'static, CStr>,
+}
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
 impl Failure {
     #[cold]
     pub fn new(status: liveconf_status, message: impl Display) -> Self {
-        Self(Box::new((status, message.to_string())))
+        let message = CString::new(message.to_string().replace('\0', "\\0")).unwrap_or_default();
+        Self { status, message: message.into() }
+    }
+
+    /// For an outcome that is too common to allocate for.
+    pub const fn fixed(status: liveconf_status, message: &'static CStr) -> Self {
+        Self { status, message: Cow::Borrowed(message) }
     }
 
     #[cold]
@@ -53,10 +62,9 @@ impl Failure {
 
     #[cold]
     fn record(self) -> liveconf_status {
-        let (status, message) = *self.0;
-        let message = CString::new(message.replace('\0', "\\0")).unwrap_or_default();
+        let status = self.status;
         // This fails only in a destructor of an exiting thread.
-        let _ = LAST.try_with(|last| last.replace((status, Some(message))));
+        let _ = LAST.try_with(|last| last.replace(self));
         status
     }
 }
@@ -76,7 +84,7 @@ impl From<Error> for Failure {
 }
 
 thread_local! {
-    static LAST: RefCell<(liveconf_status, Option<CString>)> = const { RefCell::new((LiveconfOk, None)) };
+    static LAST: RefCell<Failure> = const { RefCell::new(Failure::fixed(LiveconfOk, c"")) };
 }
 
 /// The guard of a function that returns a status.
@@ -89,7 +97,7 @@ pub fn fallible(work: impl FnOnce() -> Outcome) -> liveconf_status {
 /// The guard of a function that only reads. Unlike [`fallible`], it costs nothing.
 #[inline]
 pub fn reading<T: Default>(work: impl FnOnce() -> Outcome<T>) -> T {
-    let panicked = |_| Err(Failure::new(LiveconfPanic, "liveconf panicked"));
+    let panicked = |_| Err(Failure::fixed(LiveconfPanic, c"liveconf panicked"));
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked).unwrap_or_else(|failure| {
         failure.record();
         T::default()
@@ -101,14 +109,13 @@ pub fn reading<T: Default>(work: impl FnOnce() -> Outcome<T>) -> T {
 /// It is never null, and is valid until another call fails on this thread.
 #[unsafe(no_mangle)]
 pub extern "C" fn liveconf_last_error() -> *const c_char {
-    let message = LAST.try_with(|last| last.borrow().1.as_ref().map(|message| message.as_ptr()));
-    message.ok().flatten().unwrap_or(c"".as_ptr())
+    LAST.try_with(|last| last.borrow().message.as_ptr()).unwrap_or(c"".as_ptr())
 }
 
 /// The status of this thread's latest failed call, or LIVECONF_OK if none has failed.
 #[unsafe(no_mangle)]
 pub extern "C" fn liveconf_last_status() -> liveconf_status {
-    LAST.try_with(|last| last.borrow().0).unwrap_or(LiveconfOk)
+    LAST.try_with(|last| last.borrow().status).unwrap_or(LiveconfOk)
 }
 
 /// The library's version, such as "1.2.3".

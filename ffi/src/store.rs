@@ -7,7 +7,7 @@ use std::time::Duration;
 use liveconf_core::Store;
 
 use crate::options::liveconf_options;
-use crate::pointers::{CText, create, given, output};
+use crate::pointers::{CText, create, free, given, output};
 use crate::registry::liveconf_registry;
 use crate::selector::liveconf_selector;
 use crate::snapshot::liveconf_snapshot;
@@ -111,9 +111,14 @@ pub extern "C" fn liveconf_store_stop(store: Option<&liveconf_store>) -> livecon
 }
 
 /// Stops a store and frees it.
+///
+/// Calls that are already waiting return, but none may start. If other threads use the store, stop
+/// it, join them, and then free it.
 #[unsafe(no_mangle)]
 pub extern "C" fn liveconf_store_free(store: Option<Box<liveconf_store>>) {
-    if let Some(store) = store {
-        liveconf_store_stop(Some(&store));
+    // A waiter holds the store too, so dropping the handle would not stop it.
+    if let Some(store) = &store {
+        liveconf_store_stop(Some(store));
     }
+    free(store);
 }

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 use std::mem::MaybeUninit;
 use std::os::fd::AsRawFd;
 
-use liveconf_core::{Error, RecvTimeoutError, Update, Watcher};
+use liveconf_core::{Error, Update, Watcher};
 
 use crate::health::liveconf_faults;
 use crate::pointers::{create, free, given, output};
@@ -69,12 +69,17 @@ pub extern "C" fn liveconf_watcher_next(
     timeout_ms: i64,
     out: Option<&mut MaybeUninit<*mut liveconf_update>>,
 ) -> liveconf_status {
-    create(out, || match given(watcher, "watcher")?.0.recv_timeout(timeout(timeout_ms)) {
-        Ok(update) => Ok(liveconf_update(update)),
-        Err(RecvTimeoutError::Timeout) => {
-            Err(Failure::new(LiveconfTimeout, "no update came in time"))
-        }
-        Err(RecvTimeoutError::Disconnected) => Err(Error::Stopped.into()),
+    create(out, || {
+        let watcher = &given(watcher, "watcher")?.0;
+        // A poll reads no clock.
+        let taken = match timeout_ms {
+            0 => watcher.try_recv().map_err(|error| error.is_disconnected()),
+            _ => watcher.recv_timeout(timeout(timeout_ms)).map_err(|error| error.is_disconnected()),
+        };
+        taken.map(liveconf_update).map_err(|stopped| match stopped {
+            true => Error::Stopped.into(),
+            false => Failure::fixed(LiveconfTimeout, c"no update came in time"),
+        })
     })
 }
 
@@ -92,7 +97,7 @@ pub extern "C" fn liveconf_watcher_fd(
     })
 }
 
-/// Frees a watcher.
+/// Frees a watcher. No thread may be waiting on it: stop the store first to wake one.
 #[unsafe(no_mangle)]
 pub extern "C" fn liveconf_watcher_free(watcher: Option<Box<liveconf_watcher>>) {
     free(watcher);
@@ -156,6 +161,15 @@ pub extern "C" fn liveconf_update_cleared(
     out: Option<&mut MaybeUninit<*mut liveconf_faults>>,
 ) -> liveconf_status {
     create(out, || Ok(given(update, "update")?.0.cleared().into()))
+}
+
+/// Gives a second handle to an update, which is freed on its own. Its changes are shared.
+#[unsafe(no_mangle)]
+pub extern "C" fn liveconf_update_clone(
+    update: Option<&liveconf_update>,
+    out: Option<&mut MaybeUninit<*mut liveconf_update>>,
+) -> liveconf_status {
+    create(out, || Ok(liveconf_update(given(update, "update")?.0.clone())))
 }
 
 /// Frees an update.
