@@ -26,6 +26,27 @@ impl Figure for Duration {
     }
 }
 
+/// The time of one operation, which may be too short for whole nanoseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Picoseconds(pub u128);
+
+impl Picoseconds {
+    /// The share of each of `count` operations.
+    pub fn each(total: Duration, count: usize) -> Self {
+        Self(total.as_nanos() * 1000 / count as u128)
+    }
+}
+
+impl Figure for Picoseconds {
+    fn amount(self) -> f64 {
+        self.0 as f64
+    }
+
+    fn written(self) -> String {
+        format!("{} ns", rounded(self.amount() / 1000.0))
+    }
+}
+
 /// An amount of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Bytes(pub u64);

@@ -2,12 +2,13 @@
 //!
 //! ```text
 //! cargo build --release
-//! cargo run --release -p liveconf-benches --example compare -- files
+//! cargo run --release -p liveconf-benches --example compare -- --help
 //! ```
 
+mod ffi;
 mod files;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{Args, Parser, Subcommand};
@@ -27,6 +28,8 @@ struct Arguments {
 enum Comparison {
     /// Watching a folder: load, memory, edit to event, and idle CPU
     Files(files::Options),
+    /// Gets, iteration and event delivery through the C API, beside the Rust API
+    Ffi(ffi::Options),
     /// The baseline of `files`, which starts it as a child
     #[command(name = files::baseline::SUBCOMMAND, hide = true)]
     FilesBaseline { folder: PathBuf },
@@ -45,19 +48,25 @@ struct Common {
 
 impl Common {
     fn liveconf(&self) -> Result<PathBuf> {
-        if let Some(given) = &self.liveconf {
-            return Ok(given.clone());
-        }
-        let beside = std::env::current_exe()?.with_file_name("../liveconf");
-        ensure!(beside.exists(), "{} is missing; build it, or give --liveconf", beside.display());
-        Ok(beside)
+        given_or_beside(self.liveconf.as_deref(), "liveconf", "--liveconf")
     }
+}
+
+/// The path that a flag gave, or else the file of that name beside this program.
+fn given_or_beside(given: Option<&Path>, name: &str, flag: &str) -> Result<PathBuf> {
+    if let Some(given) = given {
+        return Ok(given.into());
+    }
+    let beside = std::env::current_exe()?.with_file_name("..").join(name);
+    ensure!(beside.exists(), "{} is missing; build it, or give {flag}", beside.display());
+    Ok(beside)
 }
 
 fn main() -> Result<()> {
     let Arguments { common, comparison } = Arguments::parse();
     match comparison {
         Comparison::Files(options) => files::compare(&common, &options),
+        Comparison::Ffi(options) => ffi::compare(&common, &options),
         Comparison::FilesBaseline { folder } => files::baseline::watch(&folder),
     }
 }
