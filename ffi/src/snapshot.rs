@@ -32,7 +32,8 @@ pub extern "C" fn liveconf_snapshot_count(snapshot: Option<&liveconf_snapshot>) 
     reading(|| Ok(given(snapshot, "snapshot")?.0.len()))
 }
 
-#[inline]
+// Left to itself, the compiler passes the key through memory.
+#[inline(always)]
 fn get<'a>(
     snapshot: Option<&'a liveconf_snapshot>,
     key: [&[u8]; 3],
@@ -40,9 +41,14 @@ fn get<'a>(
     let found = given(snapshot, "snapshot")?.0.get_by_bytes(key);
     // What was found is UTF-8, so only a miss pays for the check.
     if found.is_none() {
-        key.iter().try_for_each(|part| utf8(part, "the key").map(drop))?;
+        check_utf8(key)?;
     }
     Ok(found.map(liveconf_resource::of))
+}
+
+#[inline(never)]
+fn check_utf8(key: [&[u8]; 3]) -> Outcome {
+    key.iter().try_for_each(|part| utf8(part, "the key").map(drop))
 }
 
 /// One resource, or null if there is none, which is not an error. It does not allocate.

@@ -36,10 +36,9 @@ pub enum liveconf_status {
 
 use liveconf_status::*;
 
-pub struct Failure {
-    status: liveconf_status,
-    message: Cow<'static, CStr>,
-}
+/// Making one sets the thread's last error, so a result stays small enough for registers.
+#[must_use]
+pub struct Failure(liveconf_status);
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -47,12 +46,7 @@ impl Failure {
     #[cold]
     pub fn new(status: liveconf_status, message: impl Display) -> Self {
         let message = CString::new(message.to_string().replace('\0', "\\0")).unwrap_or_default();
-        Self { status, message: message.into() }
-    }
-
-    /// For an outcome that is too common to allocate for.
-    pub const fn fixed(status: liveconf_status, message: &'static CStr) -> Self {
-        Self { status, message: Cow::Borrowed(message) }
+        Self::with_message(status, message)
     }
 
     #[cold]
@@ -60,12 +54,11 @@ impl Failure {
         Self::new(LiveconfBadArgument, format_args!("{name} {problem}"))
     }
 
-    #[cold]
-    fn record(self) -> liveconf_status {
-        let status = self.status;
+    /// With a literal, this does not allocate.
+    pub fn with_message(status: liveconf_status, message: impl Into<Cow<'static, CStr>>) -> Self {
         // This fails only in a destructor of an exiting thread.
-        let _ = LAST.try_with(|last| last.replace(self));
-        status
+        let _ = LAST.try_with(|last| last.replace((status, message.into())));
+        Self(status)
     }
 }
 
@@ -84,24 +77,22 @@ impl From<Error> for Failure {
 }
 
 thread_local! {
-    static LAST: RefCell<Failure> = const { RefCell::new(Failure::fixed(LiveconfOk, c"")) };
+    static LAST: RefCell<(liveconf_status, Cow<'static, CStr>)> =
+        const { RefCell::new((LiveconfOk, Cow::Borrowed(c""))) };
 }
 
 /// The guard of a function that returns a status.
 #[inline]
 pub fn fallible(work: impl FnOnce() -> Outcome) -> liveconf_status {
     let panicked = |panic| Err(Failure::new(LiveconfPanic, format_args!("liveconf {panic}")));
-    catch_panic(work).unwrap_or_else(panicked).map_or_else(Failure::record, |()| LiveconfOk)
+    catch_panic(work).unwrap_or_else(panicked).map_or_else(|failure| failure.0, |()| LiveconfOk)
 }
 
 /// The guard of a function that only reads. Unlike [`fallible`], it costs nothing.
 #[inline]
 pub fn reading<T: Default>(work: impl FnOnce() -> Outcome<T>) -> T {
-    let panicked = |_| Err(Failure::fixed(LiveconfPanic, c"liveconf panicked"));
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked).unwrap_or_else(|failure| {
-        failure.record();
-        T::default()
-    })
+    let panicked = |_| Err(Failure::with_message(LiveconfPanic, c"liveconf panicked"));
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked).unwrap_or_default()
 }
 
 /// Says why this thread's latest failed call failed, in one line that holds no secret.
@@ -109,13 +100,13 @@ pub fn reading<T: Default>(work: impl FnOnce() -> Outcome<T>) -> T {
 /// It is never null, and is valid until another call fails on this thread.
 #[unsafe(no_mangle)]
 pub extern "C" fn liveconf_last_error() -> *const c_char {
-    LAST.try_with(|last| last.borrow().message.as_ptr()).unwrap_or(c"".as_ptr())
+    LAST.try_with(|last| last.borrow().1.as_ptr()).unwrap_or(c"".as_ptr())
 }
 
 /// The status of this thread's latest failed call, or LIVECONF_OK if none has failed.
 #[unsafe(no_mangle)]
 pub extern "C" fn liveconf_last_status() -> liveconf_status {
-    LAST.try_with(|last| last.borrow().status).unwrap_or(LiveconfOk)
+    LAST.try_with(|last| last.borrow().0).unwrap_or(LiveconfOk)
 }
 
 /// The library's version, such as "1.2.3".

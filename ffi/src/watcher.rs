@@ -78,7 +78,7 @@ pub extern "C" fn liveconf_watcher_next(
         };
         taken.map(liveconf_update).map_err(|stopped| match stopped {
             true => Error::Stopped.into(),
-            false => Failure::fixed(LiveconfTimeout, c"no update came in time"),
+            false => Failure::with_message(LiveconfTimeout, c"no update came in time"),
         })
     })
 }
