@@ -30,9 +30,15 @@ impl<'a, I: Iterator<Item = &'a Resource> + Send> Listing<'a> for I {
     fn fill(&mut self, entries: &mut [MaybeUninit<liveconf_entry<'a>>]) -> usize {
         let mut filled = 0;
         for (entry, resource) in entries.iter_mut().zip(self) {
-            let body = liveconf_str::of(resource.body());
-            entry.write(liveconf_entry { resource: liveconf_resource::of(resource), body });
+            let resource = liveconf_resource::of(resource);
+            entry.write(liveconf_entry { resource, body: liveconf_str::default() });
             filled += 1;
+        }
+        // In a loop of their own, the bodies' cache misses overlap.
+        for entry in &mut entries[..filled] {
+            // SAFETY: it was just written.
+            let entry = unsafe { entry.assume_init_mut() };
+            entry.body = liveconf_str::of(entry.resource.0.body());
         }
         filled
     }

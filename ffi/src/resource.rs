@@ -13,7 +13,7 @@ use crate::text::{liveconf_str, liveconf_text};
 /// An immutable document.
 // Written this way so that cbindgen does not see it, and leaves the type opaque.
 #[cfg_attr(true, repr(transparent))]
-pub struct liveconf_resource(Resource);
+pub struct liveconf_resource(pub Resource);
 
 impl liveconf_resource {
     #[inline]
