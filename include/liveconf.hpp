@@ -2,9 +2,9 @@
 //
 // Errors. Whatever fails throws liveconf::Error. What may simply be absent is a std::optional.
 //
-// Ownership. Store, Snapshot, Update and the other owners move but do not copy, and stay valid after
-// their store is gone. Resource and Json are views, like std::string_view, into the owner that they
-// came from. A temporary owner gives no views, and every range keeps alive what it goes through.
+// Ownership. Store, Snapshot, Update and the other owners move but do not copy, and outlive their
+// store. Resource and Json are views, like std::string_view, into the owner that they came from.
+// A temporary owner gives no views, and every range keeps alive what it goes through.
 //
 // Threads. Any number of threads may call an object's const methods at once.
 
@@ -155,8 +155,8 @@ public:
     explicit Owner(Raw *raw) noexcept : raw_(raw) {}
 
     /// Lends the object to the C API. It is null after a move.
-    const Raw *raw() const & noexcept { return raw_.get(); }
-    Raw *raw() & noexcept { return raw_.get(); }
+    const Raw *raw() const &noexcept { return raw_.get(); }
+    Raw *raw() &noexcept { return raw_.get(); }
     void raw() const && = delete;
 
 protected:
@@ -272,7 +272,8 @@ private:
     }
 
     static Error wrong_type(std::string_view path, const char *problem) {
-        return {LIVECONF_WRONG_TYPE, std::string(path.empty() ? "the value" : path) + ' ' + problem};
+        return {LIVECONF_WRONG_TYPE,
+                std::string(path.empty() ? "the value" : path) + ' ' + problem};
     }
 
     template <class T, class Wide>
@@ -288,7 +289,8 @@ private:
         const std::size_t start = value.find_first_not_of(" \t\r\n");
         if (start == value.npos || value[start] != opening) throw wrong_type(path, problem);
         detail::Gatherer<Json> children;
-        return children.finish(liveconf_json_each(detail::lend(value), "", children.add, &children));
+        return children.finish(
+            liveconf_json_each(detail::lend(value), "", children.add, &children));
     }
 
     std::string_view text_;
@@ -414,7 +416,7 @@ public:
     explicit KeptResource(Resource resource)
         : Owner(detail::output<liveconf_resource *>(liveconf_resource_clone, resource.raw())) {}
 
-    Resource view() const & noexcept { return Resource(raw()); }
+    Resource view() const &noexcept { return Resource(raw()); }
     void view() const && = delete;
 };
 
@@ -448,7 +450,8 @@ namespace detail {
 class LentSelector {
 public:
     explicit LentSelector(const Selector &from) {
-        for (const auto &[name, value] : from.params) params_.push_back({c_str(name), c_str(value)});
+        for (const auto &[name, value] : from.params)
+            params_.push_back({c_str(name), c_str(value)});
         raw_ = {c_str(from.kind),   c_str(from.group), c_str(from.version),
                 c_str(from.ns),     c_str(from.name),  c_str(from.name_prefix),
                 c_str(from.labels), params_.data(),    params_.size(),
@@ -485,7 +488,7 @@ public:
     using iterator = detail::Cursor<Listing, Resource>;
 
     /// Nothing after the last.
-    std::optional<Resource> next() & noexcept {
+    std::optional<Resource> next() &noexcept {
         if (taken_ == filled_) {
             filled_ = liveconf_iter_fill(raw(), batch_.data(), batch_.size());
             taken_ = 0;
@@ -495,7 +498,7 @@ public:
     }
 
     iterator begin() & { return iterator(*this); }
-    iterator end() & noexcept { return {}; }
+    iterator end() &noexcept { return {}; }
 
 private:
     std::array<liveconf_entry, 64> batch_{};
@@ -513,7 +516,7 @@ public:
 
     /// One resource. This does not allocate.
     std::optional<Resource> get(std::string_view kind, std::string_view ns,
-                                std::string_view name) const & noexcept {
+                                std::string_view name) const &noexcept {
         const liveconf_key key{detail::lend(kind), detail::lend(ns), detail::lend(name)};
         return Resource::of(liveconf_snapshot_get_key(raw(), &key));
     }
@@ -564,7 +567,7 @@ struct Change {
     Key key() const noexcept { return (after ? after : before)->key(); }
 };
 
-/// One pass over an update's changes, sorted by key. It keeps them valid, even if the update is gone.
+/// One pass over an update's changes, sorted by key. It keeps them valid without the update.
 class Changes : public detail::Owner<liveconf_update, liveconf_update_free> {
 public:
     using Owner::Owner;
@@ -574,14 +577,14 @@ public:
     std::size_t size() const noexcept { return liveconf_update_count(raw()); }
 
     /// Nothing after the last.
-    std::optional<Change> next() & noexcept {
+    std::optional<Change> next() &noexcept {
         if (taken_ >= size()) return std::nullopt;
         const liveconf_change change = liveconf_update_change(raw(), taken_++);
         return Change{Resource::of(change.before), Resource::of(change.after)};
     }
 
     iterator begin() & { return iterator(*this); }
-    iterator end() & noexcept { return {}; }
+    iterator end() &noexcept { return {}; }
 
 private:
     std::size_t taken_ = 0;
@@ -609,7 +612,7 @@ public:
     std::vector<Fault> cleared() const { return detail::faults(liveconf_update_cleared, raw()); }
 };
 
-/// Receives a store's updates in order. As a range, it waits for each and ends when the store stops.
+/// Receives a store's updates in order. As a range, it waits for each and ends with the store.
 class Watcher : public detail::Owner<liveconf_watcher, liveconf_watcher_free> {
 public:
     using Owner::Owner;
@@ -709,7 +712,7 @@ public:
         return set(liveconf_options_add_credential_file, Text(name), Text(path));
     }
 
-    /// Checks each new version of each resource. A refused one is a fault, and the last valid stays.
+    /// Checks each new version of a resource. A refused one is a fault, and the last valid stays.
     ///
     /// It runs on any thread, one at a time, and must not subscribe, unsubscribe or stop.
     Options &validator(Validator validate) & {

@@ -29,7 +29,8 @@ static void print_log(void *context, liveconf_log_level level, liveconf_str mess
 
 static void print_event(const char *event, const liveconf_resource *resource) {
     liveconf_key key = liveconf_resource_key(resource);
-    printf("%s %s.%s%s%s\n", event, key.name.data, key.kind.data, key.ns.len ? "." : "", key.ns.data);
+    printf("%s %s.%s%s%s\n", event, key.name.data, key.kind.data, key.ns.len ? "." : "",
+           key.ns.data);
 }
 
 static bool print_state(const liveconf_snapshot *snapshot) {

@@ -32,17 +32,18 @@ static void forget_error(void) {
     (IS_NULL(#object, function(NULL, out)), IS_NULL("out", function(object, NULL)))
 
 /* For one with an argument between them. */
-#define NEEDS_ENDS(function, object, between, out) \
-    (IS_NULL(#object, function(NULL, between, out)), IS_NULL("out", function(object, between, NULL)))
+#define NEEDS_ENDS(function, object, between, out)   \
+    (IS_NULL(#object, function(NULL, between, out)), \
+     IS_NULL("out", function(object, between, NULL)))
 
-#define TAKES_TEXT(function, name) \
+#define TAKES_TEXT(function, name)           \
     IS_NULL("options", function(NULL, "a")); \
     BAD_TEXT(name, function(options, text))
 
-#define READS_JSON(function, out)                     \
-    IS_NULL("json", function(NO_BYTES, "", out));     \
-    NOT_UTF8("json", function(str(BAD), "", out));    \
-    BAD_TEXT("path", function(str("1"), text, out));  \
+#define READS_JSON(function, out)                    \
+    IS_NULL("json", function(NO_BYTES, "", out));    \
+    NOT_UTF8("json", function(str(BAD), "", out));   \
+    BAD_TEXT("path", function(str("1"), text, out)); \
     IS_NULL("out", function(str("1"), "", NULL))
 
 /* No callback may run. */
@@ -173,7 +174,8 @@ static void misuse_lists(const liveconf_snapshot *snapshot) {
     YIELDS(liveconf_snapshot_revision(NULL) == 0, "snapshot is null");
     YIELDS(liveconf_snapshot_count(NULL) == 0, "snapshot is null");
     NEEDS_ENDS(liveconf_snapshot_list, snapshot, NULL, &iter);
-    NOT_UTF8("selector.ns", liveconf_snapshot_list(snapshot, &(liveconf_selector){.ns = BAD}, &iter));
+    NOT_UTF8("selector.ns",
+             liveconf_snapshot_list(snapshot, &(liveconf_selector){.ns = BAD}, &iter));
     NEEDS_ENDS(liveconf_snapshot_list_subscription, snapshot, 1, &iter);
     YIELDS(!liveconf_iter_next(NULL), "iter is null");
     YIELDS(liveconf_iter_fill(NULL, &entry, 1) == 0, "iter is null");
@@ -258,7 +260,8 @@ static void freeing_null_is_no_error(void) {
     liveconf_faults_free(NULL);
     liveconf_watcher_free(NULL);
     liveconf_update_free(NULL);
-    CHECK(liveconf_last_status() == LIVECONF_NOT_FOUND && strstr(liveconf_last_error(), "no field"));
+    CHECK(liveconf_last_status() == LIVECONF_NOT_FOUND &&
+          strstr(liveconf_last_error(), "no field"));
 }
 
 int main(void) {

@@ -29,7 +29,8 @@ static void a_registry_lists_linked_and_added_backends(void) {
     liveconf_registry_free(registry);
 }
 
-static void opening_fails_with(liveconf_options *options, liveconf_status status, const char *words) {
+static void opening_fails_with(liveconf_options *options, liveconf_status status,
+                               const char *words) {
     liveconf_store *store = NULL;
     FAILS(liveconf_store_open(options, NULL, &store), status, words);
     CHECK(!store);

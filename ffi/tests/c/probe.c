@@ -1,8 +1,8 @@
 /*
  * probe://, a backend that shows what the host told it, and does what files cannot.
  *
- * The kind "silent" never syncs, and "missing" is absent. Any other has "b" and then "a". The action
- * "transcript" gives what the backend has been told, and "echo" gives its input.
+ * The kind "silent" never syncs, and "missing" is absent. Any other has "b" and then "a".
+ * The action "transcript" gives what the backend has been told, and "echo" gives its input.
  */
 
 #include <liveconf_plugin.h>
@@ -31,7 +31,8 @@ static void note(probe *self, liveconf_abi_str name, liveconf_abi_str value) {
 }
 
 static void note_pairs(probe *self, const liveconf_abi_pair *pairs, size_t count) {
-    for (size_t index = 0; index < count; index++) note(self, pairs[index].name, pairs[index].value);
+    for (size_t index = 0; index < count; index++)
+        note(self, pairs[index].name, pairs[index].value);
 }
 
 static int32_t probe_open(const liveconf_abi_config *config, void **out, liveconf_abi_reply error) {
@@ -58,14 +59,16 @@ static void note_subscription(probe *self, const liveconf_abi_subscription *want
     note(self, TEXT("prefix"), wanted->name_prefix);
     note(self, TEXT("labels"), wanted->labels);
     note_pairs(self, wanted->params, wanted->param_count);
-    if (wanted->flags & LIVECONF_ABI_SUBSCRIPTION_CRITICAL) note(self, TEXT("critical"), TEXT("yes"));
+    if (wanted->flags & LIVECONF_ABI_SUBSCRIPTION_CRITICAL)
+        note(self, TEXT("critical"), TEXT("yes"));
 }
 
 static void answer(const probe *self, const liveconf_abi_subscription *wanted) {
     const liveconf_abi_host_v1 *host = self->host;
     liveconf_abi_batch *batch = host->begin(self->store);
     if (is(wanted->kind, "missing")) {
-        liveconf_abi_fault absent = {LIVECONF_ABI_FAULT_ABSENT, 0, TEXT("probe"), TEXT("undefined")};
+        liveconf_abi_fault absent = {LIVECONF_ABI_FAULT_ABSENT, 0, TEXT("probe"),
+                                     TEXT("undefined")};
         host->raise(batch, wanted->id, &absent);
     } else if (!is(wanted->kind, "silent")) {
         liveconf_abi_item item = {

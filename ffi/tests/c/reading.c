@@ -8,7 +8,8 @@ static const char CONFIG[] =
     "apiVersion: shop/v1\n"
     "kind: route\n"
     "metadata:\n"
-    "  {name: web, namespace: shop, uid: u1, labels: {tier: edge, app: web}, annotations: {by: me}}\n"
+    "  {name: web, namespace: shop, uid: u1,\n"
+    "   labels: {tier: edge, app: web}, annotations: {by: me}}\n"
     "spec: {port: 80}\n"
     "--- {kind: route, metadata: {name: cart, namespace: shop, labels: {app: cart}}}\n"
     "--- {kind: route, metadata: {name: wiki, namespace: docs}}\n"
@@ -29,7 +30,8 @@ static void a_resource_is_found_in_three_ways(const liveconf_snapshot *snapshot)
           "ambiguous");
 }
 
-static bool selects(const liveconf_snapshot *snapshot, liveconf_selector selector, const char *names) {
+static bool selects(const liveconf_snapshot *snapshot, liveconf_selector selector,
+                    const char *names) {
     liveconf_iter *iter;
     OK(liveconf_snapshot_list(snapshot, &selector, &iter));
     return lists(iter, names);
@@ -84,7 +86,8 @@ static void labels_and_annotations_are_apart(const liveconf_resource *web) {
     OK(liveconf_resource_annotation(web, "by", &value));
     CHECK(spells(value, "me"));
     FAILS(liveconf_resource_label(web, "by", &value), LIVECONF_NOT_FOUND, "no label by");
-    FAILS(liveconf_resource_annotation(web, "app", &value), LIVECONF_NOT_FOUND, "no annotation app");
+    FAILS(liveconf_resource_annotation(web, "app", &value), LIVECONF_NOT_FOUND,
+          "no annotation app");
 
     liveconf_pair first;
     CHECK(liveconf_resource_labels(web, NULL, 0) == 2);

@@ -32,7 +32,8 @@ static void an_update_has_old_and_new_values_and_outlives_everything(void) {
     CHECK(!beyond.before && !beyond.after && failed_with(LIVECONF_BAD_ARGUMENT, "past the end"));
 
     OK(liveconf_update_snapshot(update, &after));
-    CHECK(liveconf_resource_body(a.before).data == liveconf_resource_body(rule_in(start, "a")).data);
+    CHECK(liveconf_resource_body(a.before).data ==
+          liveconf_resource_body(rule_in(start, "a")).data);
     CHECK(liveconf_resource_body(a.after).data == liveconf_resource_body(rule_in(after, "a")).data);
     liveconf_snapshot_free(start);
     liveconf_snapshot_free(after);

@@ -7,17 +7,18 @@ using namespace liveconf;
 using namespace std::chrono_literals;
 
 template <class T>
-constexpr bool only_moves = std::is_nothrow_move_constructible_v<T> &&
-                            std::is_nothrow_move_assignable_v<T> && !std::is_copy_constructible_v<T>;
+constexpr bool only_moves =
+    std::is_nothrow_move_constructible_v<T> &&std::is_nothrow_move_assignable_v<T> &&
+    !std::is_copy_constructible_v<T>;
 
 static_assert(only_moves<Registry> && only_moves<Options> && only_moves<Store>);
 static_assert(only_moves<Snapshot> && only_moves<Listing> && only_moves<KeptResource>);
 static_assert(only_moves<Watcher> && only_moves<Update> && only_moves<Changes>);
 
-#define NOT_ON_A_TEMPORARY(Owner, method, ...)                                   \
-    constexpr auto Owner##_##method = [](auto &&owner)                           \
+#define NOT_ON_A_TEMPORARY(Owner, method, ...)                                          \
+    constexpr auto Owner##_##method = [](auto &&owner)                                  \
         -> decltype(void(std::forward<decltype(owner)>(owner).method(__VA_ARGS__))) {}; \
-    static_assert(std::is_invocable_v<decltype(Owner##_##method), Owner &>);     \
+    static_assert(std::is_invocable_v<decltype(Owner##_##method), Owner &>);            \
     static_assert(!std::is_invocable_v<decltype(Owner##_##method), Owner>)
 
 NOT_ON_A_TEMPORARY(Snapshot, get, "kind", "ns", "name");

@@ -157,9 +157,9 @@ Options validated() {
 void a_validator_outlives_its_options_and_refuses_in_three_ways() {
     const Store store = synced(RULE("a", "1"), validated());
     const liveconf::Watcher watcher = store.watch().watcher;
-    for (const auto &[yaml, reason] : {std::pair(RULE("a", "-1"), "xxxx"),
-                                       std::pair(RULE("a", "no"), "spec is not a signed"),
-                                       std::pair(RULE("a", "0"), "threw an exception")}) {
+    for (const auto &[yaml, reason] :
+         {std::pair(RULE("a", "-1"), "xxxx"), std::pair(RULE("a", "no"), "spec is not a signed"),
+          std::pair(RULE("a", "0"), "threw an exception")}) {
         save(yaml);
         const liveconf::Update update = watcher.next_for(patience).value();
         const liveconf::Fault fault = update.raised().at(0);

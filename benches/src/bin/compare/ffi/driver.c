@@ -51,8 +51,9 @@ static inline uint64_t get_all(bool terminated) {
     uint64_t sum = 0;
     for (const liveconf_key *key = keys, *end = keys + key_count; key < end; key++) {
         const liveconf_resource *found =
-            terminated ? liveconf_snapshot_get(snapshot, key->kind.data, key->ns.data, key->name.data)
-                       : liveconf_snapshot_get_key(snapshot, key);
+            terminated
+                ? liveconf_snapshot_get(snapshot, key->kind.data, key->ns.data, key->name.data)
+                : liveconf_snapshot_get_key(snapshot, key);
         NEED(found);
         sum += touch(liveconf_resource_body(found));
     }
@@ -172,14 +173,10 @@ static void run(const char *task, size_t times) {
         const char *name;
         uint64_t (*work)(void);
     } tasks[] = {
-        {"Get", get},
-        {"GetTerminated", get_terminated},
-        {"Iterate", iterate},
-        {"IterateSingly", iterate_singly},
-        {"Deliver", deliver},
-        {"Await", await_update},
-        {"Poll", poll_in_vain},
-        {"CheckAddresses", check_addresses},
+        {"Get", get},           {"GetTerminated", get_terminated},
+        {"Iterate", iterate},   {"IterateSingly", iterate_singly},
+        {"Deliver", deliver},   {"Await", await_update},
+        {"Poll", poll_in_vain}, {"CheckAddresses", check_addresses},
     };
     size_t index = 0;
     while (strcmp(tasks[index].name, task) != 0) NEED(++index < sizeof tasks / sizeof *tasks);

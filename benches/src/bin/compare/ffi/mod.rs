@@ -27,9 +27,9 @@ const UPDATES_PER_ROUND: usize = 50;
 const READS_PER_TURN: usize = 200_000;
 
 const LEGEND: &str = "\
-Figures are medians, for one resource or update; in brackets, as a multiple of Rust's. Each task reads
-the length and last byte of each body. Delivery is taking a waiting update of one change, reading it
-and freeing it. Rust's strings always have lengths. A body had one address, however C reached it.";
+Figures are medians, for one resource or update; in brackets, as a multiple of Rust's. Each task
+reads each body's length and last byte. Delivery is taking a waiting update of one change, reading
+it and freeing it. Rust's strings always have lengths. A body had one address, however C got it.";
 
 #[derive(Args)]
 pub struct Options {
