@@ -1,0 +1,119 @@
+//! Reads and writes objects, at a small part of the cost of running kubectl.
+
+use std::net::SocketAddr;
+
+use serde_json::{Value, json};
+use ureq::Agent;
+use ureq::http::Request;
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
+
+use crate::{PATIENCE, wait_for};
+
+const DEFINITIONS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+
+/// One user's requests. Paths are the API's own, such as `/api/v1/namespaces/shop/configmaps`.
+pub struct Client {
+    agent: Agent,
+    address: SocketAddr,
+    authorization: String,
+}
+
+/// A CRD for a namespaced `kind` in `group`, version `v1`, that takes any fields. Its plural is the
+/// kind in lower case with an `s`.
+pub fn definition(group: &str, kind: &str) -> Value {
+    let plural = format!("{}s", kind.to_lowercase());
+    let schema = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+    json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+        "metadata": {"name": format!("{plural}.{group}")},
+        "spec": {"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural},
+            "versions": [{"name": "v1", "served": true, "storage": true,
+                "schema": {"openAPIV3Schema": schema}}]}})
+}
+
+impl Client {
+    /// A client that trusts the `authority` certificate.
+    pub fn new(address: SocketAddr, authority: &str, token: &str) -> Self {
+        let roots = RootCerts::from([Certificate::from_pem(authority.as_bytes()).unwrap()]);
+        let config = Agent::config_builder()
+            .proxy(None)
+            .http_status_as_error(false)
+            .timeout_global(Some(PATIENCE))
+            .tls_config(TlsConfig::builder().root_certs(roots).build());
+        Self {
+            agent: config.build().new_agent(),
+            address,
+            authorization: format!("Bearer {token}"),
+        }
+    }
+
+    /// The answer, or null if it is not JSON. An error starts with the HTTP status, if one came.
+    pub fn send(&self, method: &str, path: &str, body: Option<&Value>) -> Result<Value, String> {
+        let content = if method == "PATCH" { "merge-patch+json" } else { "json" };
+        let request = Request::builder()
+            .method(method)
+            .uri(format!("https://{}{path}", self.address))
+            .header("authorization", &self.authorization)
+            .header("content-type", format!("application/{content}"))
+            .body(body.map(Value::to_string).unwrap_or_default());
+        let mut response = self.agent.run(request.unwrap()).map_err(|error| error.to_string())?;
+        let text = response.body_mut().with_config().read_to_string();
+        match (response.status(), text.map_err(|error| error.to_string())?) {
+            (status, text) if status.is_success() => Ok(text.parse().unwrap_or_default()),
+            (status, text) => Err(format!("{status}: {text}")),
+        }
+    }
+
+    /// Reads an object or a collection.
+    #[track_caller]
+    pub fn get(&self, path: &str) -> Value {
+        self.send("GET", path, None).unwrap()
+    }
+
+    /// Adds an object to a collection.
+    #[track_caller]
+    pub fn create(&self, collection: &str, object: &Value) -> Value {
+        self.send("POST", collection, Some(object)).unwrap()
+    }
+
+    /// Changes an object by a JSON merge patch.
+    #[track_caller]
+    pub fn patch(&self, path: &str, patch: &Value) -> Value {
+        self.send("PATCH", path, Some(patch)).unwrap()
+    }
+
+    /// Deletes an object.
+    #[track_caller]
+    pub fn delete(&self, path: &str) {
+        self.send("DELETE", path, None).unwrap();
+    }
+
+    /// Makes a namespace.
+    #[track_caller]
+    pub fn create_namespace(&self, name: &str) {
+        self.create("/api/v1/namespaces", &json!({"metadata": {"name": name}}));
+    }
+
+    /// Creates a CRD, such as a [`definition`], and waits until its kind is served and discoverable.
+    #[track_caller]
+    pub fn define(&self, definition: &Value) {
+        self.create(DEFINITIONS, definition);
+        let text = |pointer| definition.pointer(pointer).and_then(Value::as_str).unwrap();
+        let version = format!("/apis/{}/{}", text("/spec/group"), text("/spec/versions/0/name"));
+        let plural = text("/spec/names/plural");
+        wait_for(plural, || {
+            let listed = self.send("GET", &version, None).unwrap_or_default();
+            listed["resources"]
+                .as_array()
+                .is_some_and(|all| all.iter().any(|r| r["name"] == plural))
+                && self.send("GET", &format!("{version}/{plural}"), None).is_ok()
+        });
+    }
+
+    /// Deletes the CRD called `name`, and waits until it is gone with all its objects.
+    #[track_caller]
+    pub fn undefine(&self, name: &str) {
+        let path = format!("{DEFINITIONS}/{name}");
+        self.delete(&path);
+        wait_for(name, || self.send("GET", &path, None).is_err_and(|e| e.starts_with("404")));
+    }
+}

@@ -1,0 +1,49 @@
+//! Real servers on loopback, for tests and benchmarks.
+//!
+//! Their programs are installed from conda-forge on first use, unless `LIVECONF_TEST_PROGRAMS`
+//! names a folder that has them. Servers and their files go away when dropped, and when the
+//! process dies. Whatever fails here panics, since no test could go on without it.
+
+mod certificates;
+pub mod kubernetes;
+mod port;
+mod programs;
+mod proxy;
+mod scratch;
+mod server;
+
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+pub use certificates::{Authority, Identity};
+pub use port::Port;
+pub use programs::Package;
+pub use proxy::Proxy;
+pub use scratch::Scratch;
+pub use server::Server;
+
+/// Only a failing test waits this long, even on a loaded machine.
+pub const PATIENCE: Duration = Duration::from_secs(90);
+
+/// Waits until `condition` holds. `what` completes "waiting for".
+#[track_caller]
+pub fn wait_for(what: &str, mut condition: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < PATIENCE, "timed out waiting for {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}
+
+/// The standard output of a command that must succeed.
+#[track_caller]
+pub fn output_of(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|all| String::from_utf8_lossy(all));
+    assert!(
+        output.status.success(),
+        "{command:?} failed with {}:\n{stdout}{stderr}",
+        output.status
+    );
+    stdout.into_owned()
+}
