@@ -34,11 +34,15 @@ impl Client {
     /// A client that trusts the `authority` certificate.
     pub fn new(address: SocketAddr, authority: &str, token: &str) -> Self {
         let roots = RootCerts::from([Certificate::from_pem(authority.as_bytes()).unwrap()]);
+        // ureq's own choice would be a second provider in the build, and kube cannot pick from two.
+        #[allow(deprecated, reason = "it is the provider that the product uses")]
+        let provider = rustls::crypto::ring::default_provider().into();
+        let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(provider);
         let config = Agent::config_builder()
             .proxy(None)
             .http_status_as_error(false)
             .timeout_global(Some(PATIENCE))
-            .tls_config(TlsConfig::builder().root_certs(roots).build());
+            .tls_config(tls.root_certs(roots).build());
         Self {
             agent: config.build().new_agent(),
             address,
