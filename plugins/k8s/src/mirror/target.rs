@@ -41,7 +41,11 @@ impl Target {
         let allowed = &settings.namespaces;
         let namespaces = match selector.namespace.as_str() {
             _ if !kind.namespaced => vec![None],
-            "" if allowed.is_empty() => vec![None],
+            "" if allowed.is_empty() => match selector.params.iter().find(|(name, _)| name == "ns")
+            {
+                Some((_, names)) => names.split(',').map(Some).collect(),
+                None => vec![None],
+            },
             "" => allowed.iter().map(|namespace| Some(namespace.as_str())).collect(),
             own if allowed.is_empty() || allowed.contains(own) => vec![Some(own)],
             _ => vec![],
