@@ -3,7 +3,7 @@
 use std::mem::ManuallyDrop;
 use std::time::{Duration, Instant};
 
-use liveconf_core::{Error, Fault, FaultCode, Snapshot, Status, Store, View};
+use liveconf_core::{Error, Fault, FaultCode, Selector, Snapshot, Status, Store, View};
 
 use crate::output::messages;
 use crate::progress::Progress;
@@ -41,6 +41,12 @@ impl Source {
                 snapshot.subscriptions().filter(|view| view.status() == Status::Syncing).peekable();
             health.status != Status::Syncing || (syncing.peek().is_some() && syncing.all(is_denied))
         })
+    }
+
+    /// As [`load`](Self::load), after subscribing to `selectors` as well.
+    pub fn load_more(&self, selectors: Vec<Selector>) -> Result<Loaded, Error> {
+        self.store.subscribe_all(selectors)?;
+        Ok(self.load())
     }
 
     /// Waits for a snapshot that is `enough`, which is asked whenever health changes.

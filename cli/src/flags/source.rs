@@ -96,14 +96,18 @@ impl SourceFlags {
             .labels(self.selector.clone().unwrap_or_default())
     }
 
-    /// Mirrors the kinds that were named, or else every kind.
-    pub fn open(&self, url: &SourceUrl, span: Span) -> anyhow::Result<Source> {
+    /// The kinds that were named, or else every kind.
+    pub fn selectors(&self) -> Vec<Selector> {
         if !self.names_kinds() {
-            return self.open_selected(url, vec![self.scope()], span);
+            return vec![self.scope()];
         }
         let of_kind = |kind: &String| Selector { kind: kind.clone(), ..self.scope() };
         let critical = self.critical_kinds.iter().map(of_kind).map(Selector::critical);
-        self.open_selected(url, self.kinds.iter().map(of_kind).chain(critical).collect(), span)
+        self.kinds.iter().map(of_kind).chain(critical).collect()
+    }
+
+    pub fn open(&self, url: &SourceUrl, span: Span) -> anyhow::Result<Source> {
+        self.open_selected(url, self.selectors(), span)
     }
 
     pub fn open_selected(

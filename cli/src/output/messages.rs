@@ -26,13 +26,17 @@ pub fn error(message: impl Display) {
     labelled(style::ERROR, "error", message);
 }
 
+pub fn warning(message: impl Display) {
+    labelled(style::WARNING, "warning", message);
+}
+
 /// Prints a store's log record. Faults are left to the commands, which report them as results.
 pub fn log(record: &Record, level: LevelFilter) {
     if record.level() > level || record.target() == "liveconf::fault" {
         return;
     }
     match record.level() {
-        Level::Error | Level::Warn => labelled(style::WARNING, "warning", record.args()),
+        Level::Error | Level::Warn => warning(record.args()),
         level => labelled(style::ASIDE, &level.as_str().to_lowercase(), record.args()),
     }
 }

@@ -1,10 +1,12 @@
 //! The `k8s://` backend: any kind from a Kubernetes cluster.
 //!
 //! Each subscription is a `mirror` task, which finds its kind by `discovery`, then lists and
-//! watches it through the `api`. Objects pass through as text and are never built into trees.
+//! watches it through the `api`. Objects pass through as text and are never built into trees,
+//! except by `drift`, which compares them with another source.
 
 mod api;
 mod discovery;
+mod drift;
 mod mirror;
 mod settings;
 
@@ -53,5 +55,9 @@ impl Backend for Kubernetes {
 
     fn unsubscribe(&self, id: SubscriptionId) {
         self.tasks.cancel(id);
+    }
+
+    fn call(&self, action: &str, input: &[u8]) -> Result<Vec<u8>, BoxError> {
+        self.act(action, input)
     }
 }

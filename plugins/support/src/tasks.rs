@@ -53,6 +53,16 @@ impl Tasks {
         self.running.lock().insert(id, guarded.abort_handle());
     }
 
+    /// Runs a task and blocks until it ends. The caller may be within a runtime of its own.
+    pub fn wait_for<T: Send + 'static>(
+        &self,
+        task: impl Future<Output = T> + Send + 'static,
+    ) -> Result<T, &'static str> {
+        let (sender, outcome) = std::sync::mpsc::channel();
+        self.runtime.spawn(async move { drop(sender.send(task.await)) });
+        outcome.recv().map_err(|_| "the backend's task ended with no result")
+    }
+
     /// Ends the task that was spawned for `id`.
     pub fn cancel(&self, id: SubscriptionId) {
         if let Some(task) = self.running.lock().remove(&id) {

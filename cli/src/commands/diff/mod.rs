@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::bail;
 use clap::ValueHint;
 use itertools::Itertools;
-use liveconf_core::{Change, FaultCode, Resource, Selector, SourceUrl, Status, View};
+use liveconf_core::{Change, FaultCode, Resource, Selector, SourceUrl, View};
 
 use self::actions::Judge;
 use super::success_if;
@@ -49,11 +49,11 @@ type Pairs = Vec<[Option<Resource>; 2]>;
 
 impl Diff {
     pub fn run(self, out: &mut Output) -> anyhow::Result<ExitCode> {
-        // Both are open before either is waited for, so that they load at the same time.
-        let old = self.flags.open(&self.old, Span::FirstLoad)?;
-        let new = self.flags.open(&self.new, Span::FirstLoad)?;
+        // What to ask each for depends on what the other is.
+        let open = |url| self.flags.open_selected(url, Vec::new(), Span::FirstLoad);
+        let (old, new) = (open(&self.old)?, open(&self.new)?);
         let pairs = match [&old, &new].map(|source| actions::are_offered_by(&source.store)) {
-            [false, false] => pair_by_key(&old, &new)?,
+            [false, false] => self.pair_by_key(&old, &new)?,
             [true, false] => self.pair_by_judge(&old, &new, false)?,
             [peer, true] => {
                 let pairs = self.pair_by_judge(&new, &old, peer)?;
@@ -71,37 +71,70 @@ impl Diff {
         Ok(success_if(same))
     }
 
+    fn pair_by_key(&self, old: &Source, new: &Source) -> anyhow::Result<Pairs> {
+        let [old, new] = self.load_alike([old, new])?.map(|loaded| loaded.snapshot);
+        let pairs = old.iter().merge_join_by(new.iter(), |old, new| old.key().cmp(&new.key()));
+        let pairs = pairs.map(|pair| pair.left_and_right()).filter(|(old, new)| old != new);
+        Ok(pairs.map(|(old, new)| [old.cloned(), new.cloned()]).collect())
+    }
+
     /// Lets `ours` say what differs. Its resource comes first in each pair.
     fn pair_by_judge(&self, ours: &Source, theirs: &Source, peer: bool) -> anyhow::Result<Pairs> {
         let judge = Judge { store: &ours.store, scope: self.flags.scope(), peer };
-        let (mut our_load, mut their_load) = (ours.load(), theirs.load());
-        let was_refused = our_load.snapshot.health().status == Status::Incomplete;
-        if !peer && self.flags.names_kinds() {
-            // Files know a `Deployment`, but no `deploy`.
-            let renamed = |view: View| Selector { kind: view.kind().into(), ..view.selector().clone() };
-            their_load = theirs.reload(our_load.snapshot.subscriptions().map(renamed).collect())?;
-        } else if !peer && was_refused {
-            require_sound(&[&their_load])?;
-            let selectors = judge.selectors(&resources(&their_load))?;
-            if selectors.is_empty() {
-                bail!("{} has no resource to take the kinds from; give --kind", theirs.store.url());
-            }
-            our_load = ours.reload(selectors)?;
-            for fault in our_load.faults.extract_if(.., |fault| fault.code == FaultCode::Absent) {
-                messages::warning(format_args!("{fault}, so its resources count as missing"));
-            }
+        let [ours, theirs] = match (peer, self.flags.names_kinds()) {
+            (true, _) => self.load_alike([ours, theirs])?,
+            (false, true) => self.load_named_kinds(&judge, ours, theirs)?,
+            (false, false) => self.load_their_kinds(&judge, ours, theirs)?,
+        };
+        judge.pairs(&resources(&ours), &resources(&theirs))
+    }
+
+    fn load_alike(&self, sources: [&Source; 2]) -> anyhow::Result<[Loaded; 2]> {
+        // Both are asked before either is waited for, so that they load at the same time.
+        for source in sources {
+            source.store.subscribe_all(self.flags.selectors())?;
         }
-        require_sound(&[&our_load, &their_load])?;
-        judge.pairs(&resources(&our_load), &resources(&their_load))
+        sound(sources.map(Source::load))
+    }
+
+    fn load_named_kinds(
+        &self,
+        judge: &Judge,
+        ours: &Source,
+        theirs: &Source,
+    ) -> anyhow::Result<[Loaded; 2]> {
+        let [named] = sound([ours.load_more(self.flags.selectors())?])?;
+        // Files know a `Deployment`, but no `deploy`.
+        let renamed = |view: View| Selector { kind: view.kind().into(), ..view.selector().clone() };
+        let [theirs] =
+            sound([theirs.load_more(named.snapshot.subscriptions().map(renamed).collect())?])?;
+        // They may be written in another API version than the one that was just read.
+        let mut versions = judge.selectors(&resources(&theirs))?;
+        versions.retain(|selector| named.snapshot.list(selector).next().is_none());
+        Ok([load_allowing_absence(ours, versions)?, theirs])
+    }
+
+    fn load_their_kinds(
+        &self,
+        judge: &Judge,
+        ours: &Source,
+        theirs: &Source,
+    ) -> anyhow::Result<[Loaded; 2]> {
+        let [loaded] = sound([theirs.load_more(self.flags.selectors())?])?;
+        let selectors = judge.selectors(&resources(&loaded))?;
+        if selectors.is_empty() {
+            bail!("{} has no resource to take the kinds from; give --kind", theirs.store.url());
+        }
+        Ok([load_allowing_absence(ours, selectors)?, loaded])
     }
 }
 
-fn pair_by_key(old: &Source, new: &Source) -> anyhow::Result<Pairs> {
-    let (old, new) = (old.load(), new.load());
-    require_sound(&[&old, &new])?;
-    let pairs =
-        old.snapshot.iter().merge_join_by(new.snapshot.iter(), |old, new| old.key().cmp(&new.key()));
-    Ok(pairs.map(|pair| pair.left_and_right()).map(|(old, new)| [old.cloned(), new.cloned()]).collect())
+fn load_allowing_absence(source: &Source, selectors: Vec<Selector>) -> anyhow::Result<Loaded> {
+    let mut loaded = source.load_more(selectors)?;
+    for fault in loaded.faults.extract_if(.., |fault| fault.code == FaultCode::Absent) {
+        messages::warning(format_args!("{fault}, so its resources count as missing"));
+    }
+    sound([loaded]).map(|[loaded]| loaded)
 }
 
 /// Unlike the snapshot's own listing, this keeps namesakes from different API groups or versions.
@@ -110,10 +143,10 @@ fn resources(loaded: &Loaded) -> Vec<&Resource> {
     all.unique_by(|resource| (resource.api_version(), resource.key())).collect()
 }
 
-fn require_sound(sides: &[&Loaded]) -> anyhow::Result<()> {
-    if !sides.iter().all(|side| side.is_sound()) {
-        sides.iter().for_each(|side| side.report());
+fn sound<const N: usize>(sides: [Loaded; N]) -> anyhow::Result<[Loaded; N]> {
+    if !sides.iter().all(Loaded::is_sound) {
+        sides.iter().for_each(Loaded::report);
         bail!("nothing was compared, because missing data would look like differences");
     }
-    Ok(())
+    Ok(sides)
 }
