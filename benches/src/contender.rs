@@ -71,15 +71,20 @@ impl Contender {
 impl Running {
     /// The next line and when it arrived. An `error` line, an exit or silence is an error.
     pub fn next_line(&self, deadline: Instant) -> Result<(Instant, Line)> {
+        match self.next_line_or_error(deadline)? {
+            (_, Line::Error { message }) => bail!("it reported: {message}"),
+            line => Ok(line),
+        }
+    }
+
+    /// As [`next_line`](Self::next_line), for a time when its source is meant to fail.
+    pub fn next_line_or_error(&self, deadline: Instant) -> Result<(Instant, Line)> {
         let (arrived, text) = match self.lines.recv_deadline(deadline) {
             Ok((arrived, text)) => (arrived, text?),
             Err(RecvTimeoutError::Timeout) => bail!("timed out"),
             Err(RecvTimeoutError::Disconnected) => bail!("it exited"),
         };
-        match serde_json::from_str(&text).with_context(|| format!("it printed {text:?}"))? {
-            Line::Error { message } => bail!("it reported: {message}"),
-            line => Ok((arrived, line)),
-        }
+        Ok((arrived, serde_json::from_str(&text).with_context(|| format!("it printed {text:?}"))?))
     }
 }
 

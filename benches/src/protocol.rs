@@ -31,4 +31,6 @@ pub enum Line {
         /// The contender's own words.
         message: String,
     },
+    /// What was wrong is mended.
+    Recovered,
 }

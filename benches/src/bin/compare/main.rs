@@ -7,6 +7,7 @@
 
 mod ffi;
 mod files;
+mod kubernetes;
 
 use std::path::{Path, PathBuf};
 
@@ -33,6 +34,11 @@ enum Comparison {
     /// The baseline of `files`, which starts it as a child
     #[command(name = files::baseline::SUBCOMMAND, hide = true)]
     FilesBaseline { folder: PathBuf },
+    /// Mirroring custom resources from a real kube-apiserver, beside a kube-rs reflector
+    Kubernetes(kubernetes::Options),
+    /// The peer of `kubernetes`, which starts it as a child
+    #[command(name = kubernetes::reflector::SUBCOMMAND, hide = true)]
+    KubernetesReflector { kubeconfig: PathBuf },
 }
 
 /// The options of every comparison.
@@ -68,5 +74,7 @@ fn main() -> Result<()> {
         Comparison::Files(options) => files::compare(&common, &options),
         Comparison::Ffi(options) => ffi::compare(&common, &options),
         Comparison::FilesBaseline { folder } => files::baseline::watch(&folder),
+        Comparison::Kubernetes(options) => kubernetes::compare(&common, &options),
+        Comparison::KubernetesReflector { kubeconfig } => kubernetes::reflector::watch(&kubeconfig),
     }
 }
