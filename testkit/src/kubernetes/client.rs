@@ -97,7 +97,7 @@ impl Client {
         self.create("/api/v1/namespaces", &json!({"metadata": {"name": name}}));
     }
 
-    /// Creates a CRD, such as a [`definition`], and waits until its kind is served and discoverable.
+    /// Creates a CRD, such as a [`definition`], and waits until its kind is found and served.
     #[track_caller]
     pub fn define(&self, definition: &Value) {
         self.create(DEFINITIONS, definition);

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use crate::{Package, Port, Scratch, Server, output_of};
@@ -15,6 +16,7 @@ pub struct Etcd {
     home: PathBuf,
     client: Port,
     peer: Port,
+    compacting: Mutex<()>,
 }
 
 impl Etcd {
@@ -29,7 +31,8 @@ impl Etcd {
             "--unsafe-no-fsync".into(),
         ];
         let server = Server::new(&ETCD.program("etcd"), membership(&peer).chain(own), scratch);
-        let etcd = Self { server, home: scratch.path(""), client, peer };
+        let etcd =
+            Self { server, home: scratch.path(""), client, peer, compacting: Mutex::default() };
         etcd.run();
         etcd
     }
@@ -39,9 +42,11 @@ impl Etcd {
     }
 
     pub fn compact(&self) {
-        let any_read = output_of(self.etcdctl().args(["get", "any", "--write-out=json"]));
-        let any_read: Value = serde_json::from_str(&any_read).unwrap();
-        output_of(self.etcdctl().arg("compact").arg(any_read["header"]["revision"].to_string()));
+        // etcd refuses to compact twice to one revision, so each turn makes its own.
+        let _turn = self.compacting.lock();
+        let written = output_of(self.etcdctl().args(["put", "mark", "set", "--write-out=json"]));
+        let written: Value = serde_json::from_str(&written).unwrap();
+        output_of(self.etcdctl().arg("compact").arg(written["header"]["revision"].to_string()));
     }
 
     pub fn back_up(&self) {

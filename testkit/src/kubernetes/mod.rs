@@ -93,7 +93,7 @@ impl Cluster {
         self.revive();
     }
 
-    /// Drops all of etcd's history. There must have been a write since the last time.
+    /// Drops all of etcd's history.
     pub fn compact(&self) {
         self.etcd.compact();
     }
