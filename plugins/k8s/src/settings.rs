@@ -38,8 +38,8 @@ impl Settings {
         let mut settings = Self {
             access: Access {
                 kubeconfig: file.map(std::path::absolute).transpose()?,
-                context: None,
                 token: config.credential("token").cloned(),
+                ..Access::default()
             },
             namespaces: BTreeSet::new(),
             label_selectors: Vec::new(),
@@ -63,14 +63,21 @@ impl Settings {
 }
 
 /// An empty list is refused, since `ns=$UNSET` must not widen to the whole cluster.
-fn namespaces(list: &str) -> Result<Vec<String>, &'static str> {
+fn namespaces(list: &str) -> Result<Vec<String>, String> {
     let names: Vec<_> =
         list.split(',').map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect();
-    if names.is_empty() {
-        Err("ns names no namespace; leave it out for the whole cluster")
-    } else {
-        Ok(names)
+    match names.iter().find(|name| !is_namespace_name(name)) {
+        Some(name) => Err(format!("ns: {name:?} is not a namespace's name")),
+        None if names.is_empty() => {
+            Err("ns names no namespace; leave it out for the whole cluster".into())
+        }
+        None => Ok(names),
     }
+}
+
+/// Escaping is not enough to put a name in a path, since the server decodes slashes before routing.
+pub fn is_namespace_name(name: &str) -> bool {
+    name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 
 fn watch_timeout(text: &str) -> Result<Duration, String> {

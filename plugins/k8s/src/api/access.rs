@@ -1,27 +1,40 @@
 //! Finds the cluster and the credentials, as kubectl does.
 
+use std::net::IpAddr;
 use std::path::PathBuf;
 
 use futures_util::FutureExt;
+use http::Uri;
 use kube::client::AuthError;
 use kube::config::{AuthInfo, KubeConfigOptions, Kubeconfig, KubeconfigError};
 use liveconf_core::backend::Credential;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Access {
     /// `None` for the standard search.
     pub kubeconfig: Option<PathBuf>,
     pub context: Option<String>,
     /// Takes the place of the kubeconfig's user.
     pub token: Option<Credential>,
+    /// The only server that may be reached, once it is known.
+    pub server: Option<Uri>,
 }
 
 impl Access {
+    /// Fixes the context and the server, and gives the latter. Otherwise `kubectl config
+    /// use-context` would move a running store to another cluster, and mix the data of the two.
+    pub fn pin(&mut self) -> Result<Uri, String> {
+        if self.context.is_none() {
+            self.context = merge(&self.files())?.current_context;
+        }
+        Ok(self.server.insert(self.load()?.cluster_url).clone())
+    }
+
     /// Reads the files afresh, so that whatever was rotated is picked up.
     pub fn load(&self) -> Result<kube::Config, String> {
         let files = self.files();
         let mut config = if !files.is_empty() {
-            self.load_files(&files)?
+            self.select(merge(&files)?)?
         } else if self.context.is_none() && std::env::var_os("KUBERNETES_SERVICE_HOST").is_some() {
             kube::Config::incluster().map_err(|error| error.to_string())?
         } else {
@@ -30,6 +43,9 @@ impl Access {
                     .into(),
             );
         };
+        if self.server.as_ref().is_some_and(|server| *server != config.cluster_url) {
+            return Err("the kubeconfig now names another server; restart to follow it".into());
+        }
 
         if let Some(Credential { value, file, .. }) = &self.token {
             let value =
@@ -67,22 +83,45 @@ impl Access {
         files
     }
 
-    fn load_files(&self, files: &[PathBuf]) -> Result<kube::Config, String> {
-        let mut merged = Kubeconfig::default();
-        for file in files {
-            let in_file =
-                |error| format!("{}: {}", file.display(), describe_kubeconfig_error(error));
-            let mut next = Kubeconfig::read_from(file).map_err(in_file)?;
-            // kubectl writes an empty one into a file that sets none.
-            next.current_context.take_if(|context| context.is_empty());
-            merged = merged.merge(next).map_err(in_file)?;
-        }
+    fn select(&self, kubeconfig: Kubeconfig) -> Result<kube::Config, String> {
+        let names_proxy = self.names_proxy(&kubeconfig);
         let options =
             KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
         // It is async in name only.
-        let config = kube::Config::from_custom_kubeconfig(merged, &options).now_or_never();
-        config.ok_or("the kubeconfig could not be loaded")?.map_err(describe_kubeconfig_error)
+        let config = kube::Config::from_custom_kubeconfig(kubeconfig, &options).now_or_never();
+        let mut config = config
+            .ok_or("the kubeconfig could not be loaded")?
+            .map_err(describe_kubeconfig_error)?;
+        // As in kubectl, HTTPS_PROXY is not for a cluster on this machine.
+        if !names_proxy && is_loopback(&config.cluster_url) {
+            config.proxy_url = None;
+        }
+        Ok(config)
     }
+
+    fn names_proxy(&self, kubeconfig: &Kubeconfig) -> bool {
+        let context = kubeconfig.contexts.iter().find(|it| Some(&it.name) == self.context.as_ref());
+        let cluster = context.and_then(|named| {
+            let name = &named.context.as_ref()?.cluster;
+            kubeconfig.clusters.iter().find(|it| it.name == *name)?.cluster.as_ref()
+        });
+        cluster.is_some_and(|cluster| cluster.proxy_url.as_ref().is_some_and(|url| !url.is_empty()))
+    }
+}
+
+fn merge(files: &[PathBuf]) -> Result<Kubeconfig, String> {
+    files.iter().try_fold(Kubeconfig::default(), |merged, file| {
+        let in_file = |error| format!("{}: {}", file.display(), describe_kubeconfig_error(error));
+        let mut next = Kubeconfig::read_from(file).map_err(in_file)?;
+        // kubectl writes an empty one into a file that sets none.
+        next.current_context.take_if(|context| context.is_empty());
+        merged.merge(next).map_err(in_file)
+    })
+}
+
+fn is_loopback(url: &Uri) -> bool {
+    let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
 /// kube's own message for a syntax error quotes the lines around it, which may hold a token.
@@ -98,15 +137,13 @@ fn describe_kubeconfig_error(error: KubeconfigError) -> String {
     }
 }
 
-/// kube's own messages quote what an exec plugin printed, which may be a token.
+/// kube's own messages quote what an auth provider's command printed, which may be a token.
 pub fn describe_auth_error(error: &AuthError) -> String {
     match error {
         AuthError::AuthExecRun { cmd, out } => {
             format!("the credential plugin {cmd} failed with {}", out.status)
         }
-        AuthError::AuthExecParse(_) | AuthError::ParseTokenKey(_) => {
-            "the credential plugin did not print a valid ExecCredential".into()
-        }
+        AuthError::ParseTokenKey(_) => "the credential plugin did not print valid JSON".into(),
         other => other.to_string(),
     }
 }

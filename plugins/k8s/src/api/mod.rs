@@ -1,9 +1,11 @@
 //! Requests to the API server. Every wait has a deadline, so a silent peer is a failure.
 
 mod access;
+mod exec;
 mod failure;
+mod session;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub use access::Access;
 use bytes::Bytes;
@@ -15,13 +17,12 @@ use kube::client::Body;
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 
+use self::session::{Session, Sessions};
+
 /// The server gives up on an ordinary request after a minute.
 pub const SLOW_ANSWER: Duration = Duration::from_secs(65);
 /// For what a healthy server answers from memory.
 pub const QUICK_ANSWER: Duration = Duration::from_secs(10);
-
-/// How soon a rotated token file, certificate or kubeconfig is read without being refused first.
-const CREDENTIAL_REFRESH: Duration = Duration::from_mins(1);
 
 /// Above a page of 500 objects of the largest size that etcd takes.
 const MAX_BODY: usize = 1 << 30;
@@ -30,16 +31,7 @@ pub struct Api {
     access: Access,
     /// The server's address, for faults.
     server: String,
-    session: Mutex<Option<Session>>,
-}
-
-/// A client, with the credentials and the connections that it holds.
-#[derive(Clone)]
-struct Session {
-    client: kube::Client,
-    started: Instant,
-    /// Exec plugins and auth providers say for themselves when they must be asked again.
-    renews_itself: bool,
+    sessions: Mutex<Sessions>,
 }
 
 pub struct Response {
@@ -50,10 +42,10 @@ pub struct Response {
 
 impl Api {
     /// Fails if there is no usable configuration. Nothing is contacted or run yet.
-    pub fn new(access: Access) -> Result<Self, String> {
-        let url = access.load()?.cluster_url;
+    pub fn new(mut access: Access) -> Result<Self, String> {
+        let url = access.pin()?;
         let host = url.authority().and_then(|authority| authority.as_str().rsplit('@').next());
-        Ok(Self { server: host.unwrap_or_default().into(), access, session: Mutex::default() })
+        Ok(Self { server: host.unwrap_or_default().into(), access, sessions: Mutex::default() })
     }
 
     /// Gives a 2xx or 304 response, once its headers have come.
@@ -78,7 +70,7 @@ impl Api {
 
     /// Drops the pooled connections, which may be as dead as the one that just failed.
     pub async fn reconnect(&self) {
-        *self.session.lock().await = None;
+        self.sessions.lock().await.disconnect();
     }
 
     async fn send(
@@ -107,43 +99,15 @@ impl Api {
             }
             Err(other) => other,
         };
-        if failure.code().is_none_or(|code| code == StatusCode::UNAUTHORIZED) {
-            self.session.lock().await.take_if(|current| current.started == session.started);
+        let unauthorized = failure.code() == Some(StatusCode::UNAUTHORIZED);
+        if unauthorized || failure.code().is_none() {
+            self.sessions.lock().await.discard(session, unauthorized);
         }
         Err(failure)
     }
 
     async fn session(&self) -> Result<Session, Failure> {
-        let mut current = self.session.lock().await;
-        if let Some(session) = current.as_ref().filter(|session| !session.is_due()) {
-            return Ok(session.clone());
-        }
-        let access = self.access.clone();
-        // An exec plugin may take as long as a person does to log in.
-        let started = tokio::task::spawn_blocking(move || Session::start(&access)).await;
-        match started
-            .unwrap_or_else(|_| Err(Failure::Credentials("they could not be loaded".into())))
-        {
-            Ok(session) => Ok(current.insert(session).clone()),
-            // The files may be in the middle of a rotation, and what was read before may still work.
-            Err(failure) => current.clone().ok_or(failure),
-        }
-    }
-}
-
-impl Session {
-    fn start(access: &Access) -> Result<Self, Failure> {
-        let config = access.load().map_err(Failure::Credentials)?;
-        let renews_itself =
-            config.auth_info.exec.is_some() || config.auth_info.auth_provider.is_some();
-        Ok(Self { client: config.try_into()?, started: Instant::now(), renews_itself })
-    }
-
-    fn is_due(&self) -> bool {
-        match self.client.valid_until() {
-            Some(expiry) => *expiry <= jiff::Timestamp::now(),
-            None => !self.renews_itself && self.started.elapsed() > CREDENTIAL_REFRESH,
-        }
+        self.sessions.lock().await.get(&self.access).await
     }
 }
 

@@ -14,6 +14,9 @@ use crate::api::{Failure, QUICK_ANSWER, SLOW_ANSWER};
 
 const PAGE_SIZE: &str = "500";
 
+/// Ends a busy watch from a server that ignores the request for a list.
+const STREAM_SECONDS: &str = "60";
+
 #[derive(Deserialize)]
 struct Page<'a> {
     metadata: PageMetadata,
@@ -91,6 +94,7 @@ impl Mirror {
             ("sendInitialEvents", "true"),
             ("resourceVersionMatch", "NotOlderThan"),
             ("allowWatchBookmarks", "true"),
+            ("timeoutSeconds", STREAM_SECONDS),
         ]);
         let mut stream = Events::new(self.cluster.api.get(&url, &[], QUICK_ANSWER).await?);
         let mut settling = true;
@@ -116,16 +120,41 @@ impl Mirror {
     ) -> Result<String, Failure> {
         let (mut buffer, mut next) = (Vec::new(), String::new());
         loop {
-            // With no version, the list is the newest. Version 0 could be older than what we have.
-            let url = scope.url(&[("limit", PAGE_SIZE), ("continue", &next)]);
-            let response = self.cluster.api.get(&url, &[], SLOW_ANSWER).await?;
-            let page: Page = serde_json::from_str(response.text(&mut buffer).await?)?;
+            let page = self.page(scope, PAGE_SIZE, &next, &mut buffer).await?;
             page.items.iter().flatten().for_each(|object| batch.put(self.id, &object.item(target)));
-            next = page.metadata.r#continue.unwrap_or_default();
-            if next.is_empty() {
-                return Ok(page.metadata.resource_version);
+            match page.metadata.r#continue.filter(|token| !token.is_empty()) {
+                None => return Ok(page.metadata.resource_version),
+                Some(token) if token == next => {
+                    return Err(Failure::Malformed("a page leads back to itself".into()));
+                }
+                Some(token) => next = token,
             }
         }
+    }
+
+    /// The version that the server has reached.
+    pub(super) async fn newest_version(&self, scope: &Scope) -> Result<String, Failure> {
+        Ok(self.page(scope, "1", "", &mut Vec::new()).await?.metadata.resource_version)
+    }
+
+    async fn page<'b>(
+        &self,
+        scope: &Scope,
+        limit: &str,
+        token: &str,
+        buffer: &'b mut Vec<u8>,
+    ) -> Result<Page<'b>, Failure> {
+        // With no version, the list is the newest. Version 0 could be older than what we have.
+        let url = scope.url(&[("limit", limit), ("continue", token)]);
+        // A short page is asked for after a break, when a silent network must not cost a minute.
+        let patience = if limit == PAGE_SIZE { SLOW_ANSWER } else { QUICK_ANSWER };
+        let response = self.cluster.api.get(&url, &[], patience).await?;
+        let page: Page = serde_json::from_str(response.text(buffer).await?)?;
+        // A watch from no version would miss the deletes since this list.
+        if page.metadata.resource_version.is_empty() {
+            return Err(Failure::Malformed("the list has no resourceVersion".into()));
+        }
+        Ok(page)
     }
 }
 

@@ -133,7 +133,9 @@ impl Mirror {
 
             // A server that is starting leaves out kinds that it has not loaded yet.
             let is_absent = matches!(resolution, Resolution::Absent);
-            let fault = if is_absent && !self.server_is_ready().await {
+            let may_yet_load = is_absent
+                || matches!(resolution, Resolution::Unknown(_) | Resolution::OtherVersions(_));
+            let fault = if may_yet_load && !self.server_is_ready().await {
                 absences = 0;
                 Fault::new(
                     FaultCode::Unavailable,

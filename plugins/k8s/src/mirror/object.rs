@@ -102,3 +102,47 @@ impl<'a> Visitor<'a> for Members<'_, 'a> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::{Map, Value, json};
+
+    use super::*;
+
+    /// Nested members may have the names that are special further out.
+    fn value() -> impl Strategy<Value = Value> {
+        let leaf = prop_oneof![any::<i64>().prop_map(Value::from), ".*".prop_map(Value::from)];
+        leaf.prop_recursive(3, 16, 4, |inner| {
+            let members = prop::collection::vec(("metadata|name|kind|managedFields", inner), 0..4);
+            members.prop_map(Value::from_iter)
+        })
+    }
+
+    fn members() -> impl Strategy<Value = Map<String, Value>> {
+        prop::collection::vec((r#"["\\{,:é]{0,3}|kind"|"name"#, value()), 0..4)
+            .prop_map(Map::from_iter)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn splitting_keeps_all_but_the_envelope(
+            name in ".*", body in members(), metadata in members(), pretty: bool,
+        ) {
+            let mut whole = json!(body);
+            whole["kind"] = json!("Rule");
+            whole["metadata"] = json!(metadata);
+            whole["metadata"]["name"] = json!(name);
+            whole["metadata"]["managedFields"] = json!([body]);
+            let text = if pretty { format!("{whole:#}") } else { whole.to_string() };
+
+            let object: Object = serde_json::from_str(&text).unwrap();
+            prop_assert_eq!(object.name, name);
+            prop_assert_eq!(object.body.parse::<Map<_, _>>().unwrap(), body);
+            prop_assert_eq!(object.metadata.parse::<Map<_, _>>().unwrap(), metadata);
+        }
+    }
+}

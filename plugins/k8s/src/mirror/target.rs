@@ -2,13 +2,10 @@
 
 use itertools::Itertools;
 use liveconf_core::Selector;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use url::form_urlencoded::Serializer;
 
 use crate::discovery::{GroupVersion, Kind};
-use crate::settings::Settings;
-
-const NOT_IN_A_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-');
+use crate::settings::{Settings, is_namespace_name};
 
 pub struct Target {
     pub api_version: String,
@@ -47,6 +44,7 @@ impl Target {
                 None => vec![None],
             },
             "" => allowed.iter().map(|namespace| Some(namespace.as_str())).collect(),
+            own if !is_namespace_name(own) => vec![],
             own if allowed.is_empty() || allowed.contains(own) => vec![Some(own)],
             _ => vec![],
         };
@@ -56,7 +54,7 @@ impl Target {
             let mut path = group.path();
             if let Some(namespace) = namespace {
                 resource += &format!(" in {namespace}");
-                path += &format!("/namespaces/{}", utf8_percent_encode(namespace, NOT_IN_A_NAME));
+                path += &format!("/namespaces/{namespace}");
             }
             Scope {
                 resource,

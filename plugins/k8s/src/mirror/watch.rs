@@ -18,9 +18,6 @@ const ESTABLISHED: Duration = Duration::from_secs(1);
 /// How long past its timeout a watch may stay silent before it counts as dead.
 const LATENESS: Duration = Duration::from_secs(5);
 
-/// The timeout of a watch from a version that the server may never have reached.
-const DOUBTFUL_TIMEOUT: Duration = Duration::from_secs(10);
-
 /// After this many watches in a row that were accepted and came to nothing, a new list is made.
 const MAX_DUDS: u32 = 3;
 
@@ -28,7 +25,7 @@ const MAX_DUDS: u32 = 3;
 struct Progress {
     version: String,
     /// After a break, the server may have been restored from a backup that is older than our
-    /// version. It would then accept a watch and say nothing.
+    /// version. It would then accept a watch, and skip every change up to that version.
     doubtful: bool,
     /// Whether the latest watch was accepted, and whether it then proved to be working.
     accepted: bool,
@@ -61,8 +58,9 @@ impl Mirror {
             if refused || backoff.failures() > 0 {
                 self.alarms.raise(&cannot("watch", &scope.resource, &failure));
             }
+            // A load balancer turns a break into a 5xx.
+            progress.doubtful |= failure.code().is_none_or(|code| code.is_server_error());
             if !refused {
-                progress.doubtful = true;
                 self.cluster.api.reconnect().await;
             }
             backoff.pause(failure.retry_after()).await;
@@ -77,8 +75,11 @@ impl Mirror {
         progress: &mut Progress,
     ) -> Result<(), Failure> {
         (progress.accepted, progress.established) = (false, false);
-        let limit = if progress.doubtful { DOUBTFUL_TIMEOUT } else { Duration::MAX };
-        let seconds = jitter(self.cluster.settings.watch_timeout.min(limit)).as_secs() + 1;
+        if progress.doubtful {
+            self.confirm_version(scope, &progress.version).await?;
+            progress.doubtful = false;
+        }
+        let seconds = jitter(self.cluster.settings.watch_timeout).as_secs() + 1;
         let url = scope.url(&[
             ("watch", "true"),
             ("resourceVersion", &progress.version),
@@ -103,14 +104,12 @@ impl Mirror {
                 },
                 Err(_still_open) => progress.established = true,
             }
-            self.alarms.clear(&scope.resource);
+            if progress.established {
+                self.alarms.clear(&scope.resource);
+            }
         }
         if !progress.established {
             return Err(Failure::Connection("the server ended the watch at once".into()));
-        }
-        if progress.doubtful {
-            self.confirm_version(scope, &progress.version).await?;
-            progress.doubtful = false;
         }
         Ok(())
     }
@@ -130,23 +129,23 @@ impl Mirror {
                 Event::Delete(object) => batch.remove(self.id, object.key(target)),
                 Event::Bookmark(_) => {}
             }
-            // A bookmark can repeat our own version, which proves nothing about the server's.
-            progress.doubtful &= event.object().version == progress.version;
+            // A bookmark can repeat our own version, which is no progress.
+            progress.established |= event.object().version != progress.version;
             progress.version.replace_range(.., &event.object().version);
-            progress.established = true;
             Ok(())
         });
         batch.commit();
         outcome
     }
 
-    /// Unlike a watch, a list says so if the version lies in the server's future.
+    /// Fails as a lost version if ours lies in the server's future. Versions that are not numbers,
+    /// as an aggregated API's may be, have no order.
     async fn confirm_version(&self, scope: &Scope, version: &str) -> Result<(), Failure> {
-        let url = scope.url(&[
-            ("limit", "1"),
-            ("resourceVersion", version),
-            ("resourceVersionMatch", "NotOlderThan"),
-        ]);
-        self.cluster.api.get(&url, &[], QUICK_ANSWER).await.map(drop)
+        match (self.newest_version(scope).await?.parse::<u128>(), version.parse()) {
+            (Ok(newest), Ok(ours)) if newest < ours => {
+                Err(Failure::refused(Some(StatusCode::GONE), None, "the server has gone back"))
+            }
+            _ => Ok(()),
+        }
     }
 }
