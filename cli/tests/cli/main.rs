@@ -2,6 +2,7 @@
 
 mod check_and_diff;
 mod get;
+mod k8s_access;
 mod list;
 mod plugins;
 mod support;
