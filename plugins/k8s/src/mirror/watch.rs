@@ -18,6 +18,9 @@ const ESTABLISHED: Duration = Duration::from_secs(1);
 /// How long past its timeout a watch may stay silent before it counts as dead.
 const LATENESS: Duration = Duration::from_secs(5);
 
+/// No restore from a backup is quicker than this.
+const BRIEF: Duration = Duration::from_secs(5);
+
 /// After this many watches in a row that were accepted and came to nothing, a new list is made.
 const MAX_DUDS: u32 = 3;
 
@@ -27,6 +30,8 @@ struct Progress {
     /// After a break, the server may have been restored from a backup that is older than our
     /// version. It would then accept a watch, and skip every change up to that version.
     doubtful: bool,
+    /// When the server last sent anything on a watch.
+    heard: Instant,
     /// Whether the latest watch was accepted, and whether it then proved to be working.
     accepted: bool,
     established: bool,
@@ -35,8 +40,13 @@ struct Progress {
 impl Mirror {
     /// Returns when only a new list can make the data right.
     pub(super) async fn follow(&self, target: &Target, scope: &Scope, version: String) {
-        let mut progress =
-            Progress { version, doubtful: false, accepted: false, established: false };
+        let mut progress = Progress {
+            version,
+            doubtful: false,
+            heard: Instant::now(),
+            accepted: false,
+            established: false,
+        };
         let (mut backoff, mut duds) = (RETRIES, 0);
         loop {
             let outcome = self.watch(target, scope, &mut progress).await;
@@ -59,7 +69,9 @@ impl Mirror {
                 self.alarms.raise(&cannot("watch", &scope.resource, &failure));
             }
             // A load balancer turns a break into a 5xx.
-            progress.doubtful |= failure.code().is_none_or(|code| code.is_server_error());
+            let broken = failure.code().is_none_or(|code| code.is_server_error());
+            let brief = backoff.failures() == 0 && progress.heard.elapsed() < BRIEF;
+            progress.doubtful |= broken && !brief;
             if !refused {
                 self.cluster.api.reconnect().await;
             }
@@ -121,6 +133,7 @@ impl Mirror {
         mut events: impl Iterator<Item = Result<Event<'a>, Failure>>,
         progress: &mut Progress,
     ) -> Result<(), Failure> {
+        progress.heard = Instant::now();
         let batch = self.cluster.host.batch();
         let outcome = events.try_for_each(|event| {
             let event = event?;
