@@ -20,17 +20,26 @@ pub fn parse(text: &str) -> Result<Duration, &'static str> {
     Ok(total)
 }
 
+/// Counts in whole nanoseconds, because a float cannot hold those of a long duration.
 fn term(number: &str, unit: &str) -> Option<Duration> {
-    let seconds = match unit {
-        "ns" => 1e-9,
-        "us" | "µs" | "μs" => 1e-6,
-        "ms" => 1e-3,
-        "s" => 1.0,
-        "m" => 60.0,
-        "h" => 3600.0,
+    let unit: u128 = match unit {
+        "ns" => 1,
+        "us" | "µs" | "μs" => 1_000,
+        "ms" => 1_000_000,
+        "s" => 1_000_000_000,
+        "m" => 60_000_000_000,
+        "h" => 3_600_000_000_000,
         _ => return None,
     };
-    Duration::try_from_secs_f64(number.parse::<f64>().ok()? * seconds).ok()
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    if whole.len() + fraction.len() == 0 || fraction.contains('.') {
+        return None;
+    }
+    let whole: u64 = if whole.is_empty() { 0 } else { whole.parse().ok()? };
+    let part =
+        fraction.bytes().rfold(0, |rest, digit| (u128::from(digit - b'0') * unit + rest) / 10);
+    let nanos = u128::from(whole) * unit + part;
+    (nanos <= Duration::MAX.as_nanos()).then(|| Duration::from_nanos_u128(nanos))
 }
 
 #[cfg(test)]

@@ -7,11 +7,13 @@ mod canonical;
 mod check;
 mod members;
 mod path;
+mod trail;
 mod writer;
 
 pub use canonical::canonicalize;
 pub(crate) use canonical::canonicalize_object;
 pub use members::{as_text, for_each_member};
 pub use path::{at_path, elements};
+pub use trail::Trail;
 pub(crate) use writer::push_quoted;
 pub use writer::{MAX_DEPTH, TooDeep, Writer};
