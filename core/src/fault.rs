@@ -31,6 +31,8 @@ pub enum FaultCode {
     Invalid = abi::FAULT_INVALID,
     /// Two resources share a key, and one of them is served.
     Collision = abi::FAULT_COLLISION,
+    /// A resource is served although something in it is doubtful, such as an unknown field.
+    Warning = abi::FAULT_WARNING,
 }
 
 impl Fault {
@@ -55,12 +57,18 @@ impl FaultCode {
             Self::Unavailable => "unavailable",
             Self::Invalid => "invalid",
             Self::Collision => "collision",
+            Self::Warning => "warning",
         }
+    }
+
+    /// Whether data is missing or out of date because of it.
+    pub(crate) fn affects_status(self) -> bool {
+        !matches!(self, Self::Collision | Self::Warning)
     }
 
     /// A code from a later revision of the ABI reads as a passing failure.
     pub(crate) fn from_abi(code: u32) -> Self {
-        [Self::Absent, Self::Denied, Self::Invalid, Self::Collision]
+        [Self::Absent, Self::Denied, Self::Invalid, Self::Collision, Self::Warning]
             .into_iter()
             .find(|known| *known as u32 == code)
             .unwrap_or(Self::Unavailable)

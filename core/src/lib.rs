@@ -64,6 +64,6 @@ pub use resource::{
 };
 pub use source_url::SourceUrl;
 pub use store::{
-    Change, Health, RecvError, RecvTimeoutError, Snapshot, Status, Store, StoreBuilder,
+    Change, Health, Inspection, RecvError, RecvTimeoutError, Snapshot, Status, Store, StoreBuilder,
     SubscriptionId, TryRecvError, Update, View, Watcher,
 };

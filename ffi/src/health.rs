@@ -54,6 +54,8 @@ pub enum liveconf_fault_code {
     LiveconfFaultInvalid = 4,
     /// Two resources share a key, and one of them is served.
     LiveconfFaultCollision = 5,
+    /// A resource is served although part of it is doubtful, such as an unknown field.
+    LiveconfFaultWarning = 6,
 }
 
 /// Something that is wrong, until its cause is mended. It holds no secret.
@@ -135,6 +137,7 @@ pub extern "C" fn liveconf_faults_get(
             FaultCode::Unavailable => liveconf_fault_code::LiveconfFaultUnavailable,
             FaultCode::Invalid => liveconf_fault_code::LiveconfFaultInvalid,
             FaultCode::Collision => liveconf_fault_code::LiveconfFaultCollision,
+            FaultCode::Warning => liveconf_fault_code::LiveconfFaultWarning,
         };
         Ok(liveconf_fault { code, line: fault.line, place, cause, message })
     })

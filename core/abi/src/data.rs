@@ -17,6 +17,8 @@ pub const FAULT_UNAVAILABLE: u32 = 3;
 pub const FAULT_INVALID: u32 = 4;
 /// Fault code: two resources share a key, and one of them is served.
 pub const FAULT_COLLISION: u32 = 5;
+/// Fault code: a resource is served although part of it is doubtful, such as an unknown field.
+pub const FAULT_WARNING: u32 = 6;
 
 /// Log level: something failed.
 pub const LOG_ERROR: u32 = 1;

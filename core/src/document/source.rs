@@ -8,6 +8,7 @@ use super::error::{Fallible, Flaw};
 use super::lines::{self, Lines};
 use super::list::Collector;
 use super::{Document, Error, MAX_FILE_SIZE, json, yaml};
+use crate::json::{Writer, canonicalize};
 
 /// Decoding UTF-16 can lengthen a file by half.
 const MAX_TEXT_SIZE: u64 = MAX_FILE_SIZE / 2 * 3;
@@ -17,6 +18,9 @@ const MAX_SIZE_FOR_REUSE: usize = 64 << 10;
 
 /// A lone carriage return ends a comment too.
 const LINE_BREAKS: [char; 2] = ['\n', '\r'];
+
+/// The YAML parser panics on a few malformed tags.
+const BAD_TAG: &str = "the document is not valid YAML; check its tags (`!`)";
 
 thread_local! {
     static SPARE_DRAFT: Cell<Option<Box<Draft>>> = const { Cell::new(None) };
@@ -62,9 +66,27 @@ impl Source<'_> {
         if self.text.len() as u64 > MAX_TEXT_SIZE {
             return refuse("the document is too large");
         }
-        // The YAML parser panics on a few malformed tags.
-        crate::catch_panic(|| self.read_unguarded(budget))
-            .unwrap_or_else(|_| refuse("the document is not valid YAML; check its tags (`!`)"))
+        crate::catch_panic(|| self.read_unguarded(budget)).unwrap_or_else(|_| refuse(BAD_TAG))
+    }
+
+    /// Reads a document that need not be a resource, as canonical JSON. Comments alone are `null`.
+    pub fn to_json(&self, budget: &Budget) -> Result<String, Error> {
+        let mut writer = Writer::default();
+        let Some(start) = next_content(self.text, 0) else { return Ok("null".into()) };
+        if canonicalize(self.text, &mut writer).is_err() {
+            writer.clear();
+            let allowance = &mut Allowance::new(self.text, budget);
+            crate::catch_panic(|| yaml::copy(self.text, start, allowance, &mut writer))
+                .unwrap_or_else(|_| Err(Flaw::new(start, BAD_TAG)))
+                .map_err(|flaw| flaw.locate(&Lines::new(self.text, self.line)))?;
+        }
+        Ok(writer.as_str().into())
+    }
+
+    /// The line of a field such as `spec.hosts[0]` in the resource that starts on `resource_line`.
+    pub(crate) fn line_of(&self, resource_line: u32, field: &str) -> Option<u32> {
+        let lines = Lines::new(self.text, self.line);
+        crate::catch_panic(|| yaml::line_of(self.text, &lines, resource_line, field)).ok()?
     }
 
     fn read_unguarded(&self, budget: &Budget) -> Vec<Result<Document, Error>> {

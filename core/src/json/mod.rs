@@ -13,7 +13,7 @@ mod writer;
 pub use canonical::canonicalize;
 pub(crate) use canonical::canonicalize_object;
 pub use members::{as_text, for_each_member};
-pub use path::{at_path, elements};
+pub use path::{at_path, elements, join_paths};
 pub use trail::Trail;
 pub(crate) use writer::push_quoted;
 pub use writer::{MAX_DEPTH, TooDeep, Writer};

@@ -33,6 +33,12 @@ pub fn at_path<'a>(mut json: &'a str, mut path: &str) -> Option<&'a str> {
     Some(json)
 }
 
+/// The path that leads along `parent` and then along `child`.
+pub fn join_paths(parent: &str, child: &str) -> String {
+    let needs_dot = !(parent.is_empty() || child.is_empty() || child.starts_with('['));
+    [parent, if needs_dot { "." } else { "" }, child].concat()
+}
+
 /// The JSON text of each element, or `None` if `array` is not an array.
 pub fn elements(array: &str) -> Option<Vec<&str>> {
     let elements: Vec<&RawValue> = serde_json::from_str(array).ok()?;

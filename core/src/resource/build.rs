@@ -80,7 +80,7 @@ impl Packer {
 
         let kubernetes_secret = item.kind == "Secret" && matches!(item.api_version, "" | "v1");
         let header = Header {
-            decoded: None,
+            attachments: None,
             digest,
             created: NonZeroI64::new(to_unix_nanos(item.created)),
             expires: NonZeroI64::new(to_unix_nanos(item.expires)),

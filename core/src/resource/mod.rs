@@ -1,5 +1,6 @@
 //! The resource model: what the store holds, and how one is named and selected.
 
+mod attachments;
 mod build;
 mod item;
 mod key;
@@ -12,6 +13,7 @@ use std::fmt;
 use std::num::NonZeroI64;
 use std::time::SystemTime;
 
+pub(crate) use attachments::{Attachments, Finding};
 pub use build::{MAX_RESOURCE_SIZE, Malformed};
 pub use item::Item;
 pub(crate) use item::{from_unix_nanos, to_unix_nanos};
@@ -21,10 +23,7 @@ pub use pairs::Pairs;
 pub use selector::Selector;
 use triomphe::{Arc, HeaderSlice};
 
-use crate::json::push_quoted;
-
-/// A resource's spec as its host's own type.
-pub(crate) type Decoded = std::sync::Arc<dyn Any + Send + Sync>;
+use crate::json::{at_path, push_quoted};
 
 /// An immutable document, cheap to clone.
 ///
@@ -54,7 +53,7 @@ const PARTS: usize = Part::Origin as usize + 1;
 // The C layout keeps `ends` next to the text, so a key lookup touches adjacent memory.
 #[repr(C)]
 struct Header {
-    decoded: Option<Decoded>,
+    attachments: Option<std::sync::Arc<Attachments>>,
     digest: [u8; 32],
     created: Option<NonZeroI64>,
     expires: Option<NonZeroI64>,
@@ -169,10 +168,16 @@ impl Resource {
         &self.0.header.digest
     }
 
+    /// The JSON text of `spec`, unless that is missing or null.
+    pub fn spec_json(&self) -> Option<&str> {
+        at_path(self.body(), "spec").filter(|spec| *spec != "null")
+    }
+
     /// The spec as the type that was given to [`StoreBuilder::typed`](crate::StoreBuilder::typed)
-    /// for this kind. It was decoded when the resource arrived, so this costs nothing.
+    /// for this kind, or that an inspector attached. It was decoded when the resource arrived, so
+    /// this costs nothing.
     pub fn spec<T: Any>(&self) -> Option<&T> {
-        self.decoded()?.downcast_ref()
+        self.attachments()?.specs.iter().find_map(|spec| spec.downcast_ref())
     }
 
     /// The whole document as one line of JSON.
@@ -206,14 +211,14 @@ impl Resource {
         self.0.slice.len()
     }
 
-    pub(crate) fn decoded(&self) -> Option<&Decoded> {
-        self.0.header.decoded.as_ref()
+    pub(crate) fn attachments(&self) -> Option<&std::sync::Arc<Attachments>> {
+        self.0.header.attachments.as_ref()
     }
 
-    /// Attaches the decoded spec to a resource that is not shared yet.
-    pub(crate) fn set_decoded(&mut self, decoded: Option<Decoded>) {
+    /// Sets the attachments of a resource that is not shared yet.
+    pub(crate) fn attach(&mut self, attachments: Option<std::sync::Arc<Attachments>>) {
         if let Some(inner) = Arc::get_mut(&mut self.0) {
-            inner.header.decoded = decoded;
+            inner.header.attachments = attachments;
         }
     }
 

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::checks::Checks;
 use super::mirror::Logger;
-use super::{Attached, Mirror, Store};
+use super::{Attached, Inspection, Mirror, Store};
 use crate::backend::{Config, Credential};
 use crate::plugin::host_table::Connection;
 use crate::{Error, Registry, Resource, Selector, SourceUrl};
@@ -137,6 +137,19 @@ impl StoreBuilder {
         self
     }
 
+    /// Shows every new version of every resource to `inspect`, which can attach a typed spec, warn
+    /// about fields, or refuse it. Inspectors run before validators, and on the same threads.
+    pub fn inspector(mut self, inspect: impl Fn(&mut Inspection) + Send + Sync + 'static) -> Self {
+        self.checks.inspectors.push(Arc::new(inspect));
+        self
+    }
+
+    /// Mirrors a kind unless a selector covers some of it, as [`typed`](Self::typed) does.
+    pub fn ensure_kind(mut self, kind: impl Into<String>) -> Self {
+        self.checks.needed_kinds.insert(kind.into());
+        self
+    }
+
     /// Takes the store's log records, which otherwise go to the `log` crate.
     ///
     /// Faults are logged under the target `liveconf::fault`, and all else under `liveconf`.
@@ -176,14 +189,14 @@ fn read_file(Credential { name, value, file }: &mut Credential) -> Result<(), Er
     Ok(())
 }
 
-/// Adds the typed kinds that no selector covers, and makes one of selectors that say the same.
+/// Adds the needed kinds that no selector covers, and makes one of selectors that say the same.
 fn first_selectors(given: Option<Vec<Selector>>, checks: &Checks) -> Vec<Selector> {
-    if given.is_none() && checks.typed_kinds().next().is_none() {
+    if given.is_none() && checks.needed_kinds.is_empty() {
         return vec![Selector::all()];
     }
     let mut selectors = given.unwrap_or_default();
-    for kind in checks.typed_kinds() {
-        if !selectors.iter().any(|selector| selector.kind.is_empty() || selector.kind == kind) {
+    for kind in &checks.needed_kinds {
+        if !selectors.iter().any(|selector| selector.kind.is_empty() || selector.kind == *kind) {
             selectors.push(Selector::kind(kind));
         }
     }

@@ -1,32 +1,25 @@
-//! A host's typed specs and validators.
+//! A host's typed specs, inspectors and validators.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
-use crate::resource::Decoded;
+use super::Inspection;
+use crate::resource::Finding;
 use crate::{Resource, catch_panic, json};
 
-type Check<T> = Arc<dyn Fn(&Resource) -> Result<T, Refusal> + Send + Sync>;
-
-/// Why a resource was refused. The reason may quote its values; the field never does.
-struct Refusal {
-    field: Option<String>,
-    reason: String,
-}
-
-impl Refusal {
-    fn of_whole(reason: impl Display) -> Self {
-        Self { field: None, reason: reason.to_string() }
-    }
-}
+type Inspector = Arc<dyn Fn(&mut Inspection) + Send + Sync>;
+type Validator = Arc<dyn Fn(&Resource) -> Result<(), String> + Send + Sync>;
 
 #[derive(Clone, Default)]
 pub(super) struct Checks {
-    decoders: BTreeMap<String, Check<Decoded>>,
-    validators: Vec<Check<()>>,
+    /// The kinds that are mirrored even if no selector covers them.
+    pub needed_kinds: BTreeSet<String>,
+    pub inspectors: Vec<Inspector>,
+    decoders: BTreeMap<String, Inspector>,
+    validators: Vec<Validator>,
 }
 
 impl Checks {
@@ -35,62 +28,81 @@ impl Checks {
         kind: &str,
         validate: impl Fn(&T) -> Result<(), E> + Send + Sync + 'static,
     ) {
-        let decode = move |resource: &Resource| -> Result<Decoded, Refusal> {
-            let spec = decode_spec(resource)?;
-            validate(&spec).map_err(Refusal::of_whole)?;
-            Ok(Arc::new(spec))
+        let decode = move |inspection: &mut Inspection| {
+            let resource = inspection.resource();
+            let valid = |spec| match validate(&spec) {
+                Ok(()) => Ok(spec),
+                Err(reason) => Err((String::new(), reason.to_string())),
+            };
+            match decode_spec::<T>(resource).and_then(valid) {
+                Ok(spec) => inspection.attach(spec),
+                Err((field, reason)) => inspection.refuse(&field, guarded(resource, reason)),
+            }
         };
         self.decoders.insert(kind.into(), Arc::new(decode));
+        self.needed_kinds.insert(kind.into());
     }
 
     pub(super) fn add_validator<E: Display>(
         &mut self,
         validate: impl Fn(&Resource) -> Result<(), E> + Send + Sync + 'static,
     ) {
-        self.validators
-            .push(Arc::new(move |resource| validate(resource).map_err(Refusal::of_whole)));
-    }
-
-    pub(super) fn typed_kinds(&self) -> impl Iterator<Item = &str> {
-        self.decoders.keys().map(String::as_str)
+        self.validators.push(Arc::new(move |resource| {
+            validate(resource).map_err(|reason| guarded(resource, reason.to_string()))
+        }));
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.decoders.is_empty() && self.validators.is_empty()
+        self.decoders.is_empty() && self.inspectors.is_empty() && self.validators.is_empty()
     }
 
     /// Decodes and validates a new resource. `alias` is the kind as its subscription names it.
-    pub(super) fn run(&self, resource: &mut Resource, alias: &str) -> Result<(), String> {
-        let decoder = self.decoders.get(resource.kind()).or_else(|| self.decoders.get(alias));
+    pub(super) fn run(&self, resource: &mut Resource, alias: &str) -> Result<(), Vec<Finding>> {
+        let refusal = |cause| vec![Finding::invalid(cause)];
         let outcome = catch_panic(|| {
-            let decoded = decoder.map(|decode| decode(resource)).transpose()?;
-            resource.set_decoded(decoded);
-            self.validators.iter().try_for_each(|validate| validate(resource))
+            self.inspect(resource, alias)?;
+            self.validators.iter().try_for_each(|validate| validate(resource)).map_err(refusal)
         });
-        outcome.map_err(|panic| format!("its validator {panic}"))?.map_err(|refusal| {
-            let withheld = "not valid; the reason is withheld because the resource is sensitive";
-            let reason = if resource.is_sensitive() { withheld } else { &refusal.reason };
-            refusal.field.map_or_else(|| reason.into(), |field| format!("{field}: {reason}"))
-        })
+        outcome.map_err(|panic| refusal(format!("its validator {panic}")))?
+    }
+
+    fn inspect(&self, resource: &mut Resource, alias: &str) -> Result<(), Vec<Finding>> {
+        let mut inspection = Inspection::new(resource, alias);
+        let decoder = inspection.kind_names().into_iter().find_map(|kind| self.decoders.get(kind));
+        decoder.into_iter().chain(&self.inspectors).for_each(|inspect| inspect(&mut inspection));
+        let Inspection { mut attachments, mut refusals, .. } = inspection;
+        if !refusals.is_empty() {
+            // A misspelt field often explains why another is missing.
+            refusals.append(&mut attachments.warnings);
+            return Err(refusals);
+        }
+        if !(attachments.specs.is_empty() && attachments.warnings.is_empty()) {
+            attachments.specs.shrink_to_fit();
+            resource.attach(Some(Arc::new(attachments)));
+        }
+        Ok(())
     }
 }
 
-fn decode_spec<T: DeserializeOwned>(resource: &Resource) -> Result<T, Refusal> {
-    let spec =
-        json::at_path(resource.body(), "spec").filter(|spec| *spec != "null").unwrap_or("{}");
+/// For a reason from the host's code or from serde, either of which may quote a value.
+fn guarded(resource: &Resource, reason: String) -> String {
+    let withheld = "not valid; the reason is withheld because the resource is sensitive";
+    if resource.is_sensitive() { withheld.into() } else { reason }
+}
+
+/// An error is a field and a reason.
+fn decode_spec<T: DeserializeOwned>(resource: &Resource) -> Result<T, (String, String)> {
+    let spec = resource.spec_json().unwrap_or("{}");
     // Tracking the path is slow, so it is done only to explain a failure.
     serde_json::from_str(spec).or_else(|_| {
         let parser = &mut serde_json::Deserializer::from_str(spec);
         serde_path_to_error::deserialize(parser).map_err(|error| {
-            let field = match error.path().to_string() {
-                path if path == "." => "spec".into(),
-                path if path.starts_with('[') => format!("spec{path}"),
-                path => format!("spec.{path}"),
-            };
+            let path = error.path().to_string();
+            let field = json::join_paths("spec", if path == "." { "" } else { &path });
             // A position in the stored JSON would mislead someone who looks at their own file.
             let error = error.inner();
             let position = format!(" at line {} column {}", error.line(), error.column());
-            Refusal { field: Some(field), reason: error.to_string().replace(&position, "") }
+            (field, error.to_string().replace(&position, ""))
         })
     })
 }

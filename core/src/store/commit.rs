@@ -13,10 +13,13 @@ use crate::{Fault, FaultCode, Key, KeyBuf, Resource, Selector};
 
 /// One step of a batch, for one subscription.
 pub(crate) enum Op {
-    Replace { ordered: bool },
-    Put(Resource),
+    Replace {
+        ordered: bool,
+    },
+    /// A resource and its warnings.
+    Put(Resource, Box<[Fault]>),
     Remove(KeyBuf),
-    Reject(Option<KeyBuf>, Box<Fault>),
+    Reject(Option<KeyBuf>, Box<[Fault]>),
     Synced,
     Raise(Box<Fault>),
     Clear(String),
@@ -128,19 +131,21 @@ impl Draft {
         let mut all_named = true;
         for op in ops {
             match op {
-                Op::Put(resource) => {
+                Op::Put(resource, warnings) => {
                     let key = resource.key();
                     if let Some(Some(first)) = present.get(&key) {
-                        verdicts.insert(
-                            Subject::Resource(key.into()),
-                            vec![collision(first, resource)],
-                        );
+                        let faults = verdicts.entry(Subject::Resource(key.into())).or_default();
+                        faults.push(collision(first, resource));
                         continue;
                     }
                     if replacement.is_some() {
                         present.insert(key, Some(resource));
                     }
-                    mend(verdicts, key);
+                    if warnings.is_empty() {
+                        mend(verdicts, key);
+                    } else {
+                        verdicts.insert(Subject::Resource(key.into()), warnings.to_vec());
+                    }
                     self.put(id, set, resource);
                 }
                 // In a full set, a copy that does not match must not delete one that does.
@@ -148,15 +153,15 @@ impl Draft {
                     mend(verdicts, key.as_key());
                     self.remove(id, set, key.as_key());
                 }
-                Op::Reject(Some(key), fault) if set.covers(key.as_key()) => {
+                Op::Reject(Some(key), faults) if set.covers(key.as_key()) => {
                     if replacement.is_some() {
                         present.entry(key.as_key()).or_default();
                     }
-                    verdicts.insert(Subject::Resource(key.clone()), vec![Fault::clone(fault)]);
+                    verdicts.insert(Subject::Resource(key.clone()), faults.to_vec());
                 }
-                Op::Reject(None, fault) => {
+                Op::Reject(None, faults) => {
                     all_named = false;
-                    verdicts.entry(Subject::Unnamed).or_default().push(Fault::clone(fault));
+                    verdicts.entry(Subject::Unnamed).or_default().extend_from_slice(faults);
                 }
                 Op::Synced if set.synced_at.is_none() => {
                     set.synced_at = Some(self.state.health_revision + 1);
@@ -213,7 +218,7 @@ impl Draft {
             return;
         }
         let sent = ops.iter().filter_map(|op| match op {
-            Op::Put(resource) => Some(resource.key()),
+            Op::Put(resource, _) => Some(resource.key()),
             Op::Reject(key, _) => key.as_ref().map(KeyBuf::as_key),
             _ => None,
         });

@@ -52,7 +52,9 @@ impl Faults {
         if faults.is_empty() {
             self.0.remove(&slot);
         } else {
-            let since = old.map_or(now, |old| old.since);
+            // A warning from the first load must not make a later failure look as old.
+            let failing = old.filter(|old| old.faults.iter().any(|it| it.code.affects_status()));
+            let since = failing.map_or(now, |old| old.since);
             self.0.insert(slot, Group { since, faults: faults.into() });
         }
     }

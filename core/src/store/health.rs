@@ -63,7 +63,7 @@ impl State {
             let from_first_load = set.synced_at.is_none_or(|synced_at| group.since <= synced_at);
             let from_backend = matches!(subject, Subject::Place(_));
             let effects = group.faults.iter().filter_map(|fault| match (fault.code, own) {
-                (FaultCode::Collision, _) => None,
+                (code, _) if !code.affects_status() => None,
                 _ if !from_first_load => Some(Status::Stale),
                 (FaultCode::Absent, _) if from_backend => Some(Status::Absent),
                 // The backend refuses the subscription, so waiting is pointless.

@@ -9,7 +9,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
+use super::field_lines::FieldLines;
 use super::{Mirror, Op, SubscriptionId};
+use crate::resource::Finding;
 use crate::{Fault, FaultCode, Item, Key, Resource};
 
 pub(crate) struct Staging {
@@ -17,11 +19,13 @@ pub(crate) struct Staging {
     ops: Mutex<BTreeMap<SubscriptionId, Vec<Op>>>,
     /// What passed the checks, so that overlapping subscriptions do not decode it again.
     checked: Mutex<HashMap<[u8; 32], Resource>>,
+    field_lines: FieldLines,
 }
 
 impl Staging {
     pub(crate) fn new(mirror: Arc<Mirror>) -> Self {
-        Self { mirror, ops: Mutex::default(), checked: Mutex::default() }
+        let (ops, checked, field_lines) = Default::default();
+        Self { mirror, ops, checked, field_lines }
     }
 
     pub(crate) fn mirror(&self) -> Arc<Mirror> {
@@ -45,15 +49,11 @@ impl Staging {
         if !set.covers(key) {
             return;
         }
-        let refuse = |cause: String| {
-            let fault = match item.origin {
-                "" => Fault::new(FaultCode::Invalid, key.to_string(), cause),
-                file => Fault::new(FaultCode::Invalid, file, format_args!("{key}: {cause}")),
-            };
-            self.reject(id, Some(key), fault.at_line(item.line));
+        let refuse = |findings: &[Finding]| {
+            self.push(id, Op::Reject(Some(key.into()), self.placed(item, findings)));
         };
         match Resource::try_from(item) {
-            Err(malformed) => refuse(malformed.to_string()),
+            Err(malformed) => refuse(&[Finding::invalid(malformed)]),
             // It may have matched until now.
             Ok(resource) if !set.selector.matches(&resource) => {
                 self.push(id, Op::Remove(key.into()))
@@ -61,11 +61,31 @@ impl Staging {
             Ok(resource) => {
                 let several = state.sets.len() > 1;
                 match self.admit(resource, state.index.get(key), &set.selector.kind, several) {
-                    Ok(resource) => self.push(id, Op::Put(resource)),
-                    Err(cause) => refuse(cause),
+                    Ok(resource) => {
+                        let warnings = resource.attachments().map_or(&[][..], |all| &all.warnings);
+                        let warnings = self.placed(item, warnings);
+                        self.push(id, Op::Put(resource, warnings));
+                    }
+                    Err(findings) => refuse(&findings),
                 }
             }
         }
+    }
+
+    /// Turns findings into faults at the place where the item is now.
+    fn placed(&self, item: &Item, findings: &[Finding]) -> Box<[Fault]> {
+        let key = item.key();
+        let place = |finding: &Finding| {
+            let fault = match item.origin {
+                "" => Fault::new(finding.code, key.to_string(), finding),
+                file => Fault::new(finding.code, file, format_args!("{key}: {finding}")),
+            };
+            // Any other source's origins may name files on another machine.
+            let line = (self.mirror.url.scheme() == "fs" && !finding.field.is_empty())
+                .then(|| self.field_lines.find(item.origin, item.line, &finding.field));
+            self.redacted(fault.at_line(line.flatten().unwrap_or(item.line)))
+        };
+        findings.iter().map(place).collect()
     }
 
     /// Runs the host's checks, unless this content has passed them already.
@@ -75,7 +95,7 @@ impl Staging {
         current: Option<&Resource>,
         alias: &str,
         may_overlap: bool,
-    ) -> Result<Resource, String> {
+    ) -> Result<Resource, Vec<Finding>> {
         let checks = &self.mirror.checks;
         let remember = may_overlap && !checks.is_empty();
         let twin = current.filter(|current| **current == resource).cloned().or_else(|| {
@@ -84,7 +104,7 @@ impl Staging {
         match twin {
             // Sharing the old copy keeps a relist from doubling the memory.
             Some(twin) if twin.is_identical(&resource) => return Ok(twin),
-            Some(twin) => resource.set_decoded(twin.decoded().cloned()),
+            Some(twin) => resource.attach(twin.attachments().cloned()),
             None if checks.is_empty() => {}
             None => checks.run(&mut resource, alias)?,
         }
@@ -102,11 +122,11 @@ impl Staging {
     }
 
     pub(crate) fn reject(&self, id: SubscriptionId, key: Option<Key>, fault: Fault) {
-        self.push(id, Op::Reject(key.map(Into::into), self.redacted(fault)));
+        self.push(id, Op::Reject(key.map(Into::into), [self.redacted(fault)].into()));
     }
 
     pub(crate) fn raise(&self, id: SubscriptionId, fault: Fault) {
-        self.push(id, Op::Raise(self.redacted(fault)));
+        self.push(id, Op::Raise(self.redacted(fault).into()));
     }
 
     pub(crate) fn clear(&self, id: SubscriptionId, place: String) {
@@ -117,8 +137,8 @@ impl Staging {
         self.mirror.commit(self.ops.into_inner());
     }
 
-    fn redacted(&self, fault: Fault) -> Box<Fault> {
+    fn redacted(&self, fault: Fault) -> Fault {
         let url = &self.mirror.url;
-        Box::new(Fault { place: url.redact(fault.place), cause: url.redact(fault.cause), ..fault })
+        Fault { place: url.redact(fault.place), cause: url.redact(fault.cause), ..fault }
     }
 }

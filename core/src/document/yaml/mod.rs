@@ -1,6 +1,7 @@
 //! Reads a YAML document by streaming the parser's events into JSON.
 
 mod events;
+mod locate;
 mod parser;
 mod scalar;
 mod syntax;
@@ -9,6 +10,7 @@ mod tape;
 use std::borrow::Cow;
 
 use self::events::{Bookmark, Event, Events};
+pub(super) use self::locate::line_of;
 use super::budget::Allowance;
 use super::cursor::{Cursor, Key, Shape};
 use super::error::{Fallible, Flaw};
@@ -44,6 +46,20 @@ pub(super) fn read(
         }
         mends += 1;
     }
+}
+
+/// Writes the document that fills `text` from `start` as JSON, whatever its shape.
+pub(super) fn copy(
+    text: &str,
+    start: usize,
+    allowance: &mut Allowance,
+    writer: &mut Writer,
+) -> Fallible {
+    let events = Events::open(text, start, allowance)?;
+    let mut cursor = YamlCursor { text, events, rejected: None };
+    cursor.copy(writer)?;
+    cursor.events.close(text.len())?;
+    cursor.rejected.map_or(Ok(()), Err)
 }
 
 struct YamlCursor<'a, 'b> {
