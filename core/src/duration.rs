@@ -55,6 +55,14 @@ mod tests {
     }
 
     #[test]
+    fn keeps_every_nanosecond() {
+        assert_eq!(
+            parse("315576000000.999999999s"),
+            Ok(Duration::new(315_576_000_000, 999_999_999))
+        );
+    }
+
+    #[test]
     fn refuses_all_else() {
         for text in ["", "s", "-1s", "1m30", "1d", "1 s", "1.2.3s", "inf", "99999999999999999999h"]
         {

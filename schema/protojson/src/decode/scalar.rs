@@ -17,7 +17,9 @@ pub(super) fn write(out: &mut Writer, kind: &Kind, payload: Payload) -> Result<(
         (Kind::Double, Payload::Fixed64(bits)) => float(out, f64::from_bits(bits)),
         (Kind::Float, Payload::Fixed32(bits)) => {
             // Through text, so that 0.1 does not become 0.10000000149011612.
-            float(out, f32::from_bits(bits).to_string().parse().unwrap_or(f64::NAN));
+            let narrow = f32::from_bits(bits);
+            let shortest = serde_json::to_string(&narrow).ok().and_then(|text| text.parse().ok());
+            float(out, shortest.unwrap_or(narrow.into()));
         }
         (Kind::Enum(enumeration), Payload::Varint(_)) if is_null_value(enumeration) => {
             out.raw("null");

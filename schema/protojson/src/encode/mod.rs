@@ -27,8 +27,10 @@ pub fn encode(json: &str, message: &MessageDescriptor) -> Result<Encoded, Error>
     // The parser's limit on nesting bounds the recursion here too.
     let node: Node = serde_json::from_str(json).map_err(|error| Error::at(&Trail::Root, error))?;
     let mut encoder = Encoder { out: Vec::with_capacity(json.len()), unknown_fields: Vec::new() };
-    if !matches!(node, Node::Null) || WellKnown::of(message) == Some(WellKnown::Value) {
-        encoder.message(&node, message, &Trail::Root)?;
+    match (&node, WellKnown::of(message)) {
+        (Node::Null, None) => check_required(&[], message, &Trail::Root)?,
+        (Node::Null, Some(which)) if which != WellKnown::Value => {}
+        _ => encoder.message(&node, message, &Trail::Root)?,
     }
     Ok(Encoded { bytes: encoder.out, unknown_fields: encoder.unknown_fields })
 }
