@@ -7,4 +7,5 @@ mod queries;
 mod replay;
 mod script;
 mod typed;
+mod warnings;
 mod watchers;

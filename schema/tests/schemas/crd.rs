@@ -1,0 +1,65 @@
+//! CRDs.
+
+use liveconf_schema::Schemas;
+
+use crate::{NO_FAULTS, Rig, fixture};
+
+fn rig() -> Rig {
+    Rig::new(&Schemas::new().file(fixture("crds.yaml")).unwrap())
+}
+
+/// Each fault's code and field.
+fn route(spec: &str) -> Vec<String> {
+    let faults = rig().put(&format!("apiVersion: acme.io/v1, kind: Route, spec: {spec}"));
+    faults.iter().map(|fault| fault.split_once(": ").unwrap().0.into()).collect()
+}
+
+#[test]
+fn resources_are_matched_by_group_kind_and_version() {
+    let rig = rig();
+    assert_eq!(rig.put("apiVersion: other.io/v1, kind: Route, spec: 1"), NO_FAULTS);
+    assert_eq!(rig.put("apiVersion: acme.io/v2, kind: Route, spec: 1"), NO_FAULTS);
+    assert_eq!(
+        rig.put("kind: Route, spec: 1"),
+        [r#"invalid spec: the value is not of type "object""#]
+    );
+    let unserved = "invalid apiVersion: the CRD serves only [v1, v2]";
+    assert_eq!(rig.put("apiVersion: acme.io/v0, kind: Route"), [unserved]);
+}
+
+#[test]
+fn a_beta_crd_validates_and_does_not_prune() {
+    let rig = rig();
+    assert_eq!(rig.put("apiVersion: acme.io/v1, kind: Old, spec: {any: 1}"), NO_FAULTS);
+    assert_eq!(rig.put("kind: Old"), [r#"invalid "spec" is a required property"#]);
+}
+
+#[test]
+fn defaults_and_nulls_are_settled_before_validation() {
+    assert_eq!(route("{mode: null, weight: null, notes: [null, A]}"), NO_FAULTS);
+    assert_eq!(
+        route("{notes: [b], backends: [null]}"),
+        ["invalid spec.backends[0]", "invalid spec.notes[0]"]
+    );
+}
+
+#[test]
+fn openapi_keywords_and_extensions_count() {
+    assert_eq!(route("{port: 80, weight: 1}"), NO_FAULTS);
+    assert_eq!(route("{port: http}"), NO_FAULTS);
+    assert_eq!(route("{port: true, weight: 0}"), ["invalid spec.port", "invalid spec.weight"]);
+    assert_eq!(
+        route("{backends: [{name: a}, {name: b}, {name: a, x: z}]}"),
+        ["invalid spec.backends[2]"]
+    );
+}
+
+#[test]
+fn what_would_be_pruned_is_unknown() {
+    assert_eq!(route("{wieght: 1}, status: {}"), ["warning spec.wieght", "warning status"]);
+    assert_eq!(route("{open: {any: {x: 1}, closed: {x: 1}}}"), ["warning spec.open.closed.x"]);
+    assert_eq!(
+        route("{template: {kind: Pod, metadata: {name: a}, x: 1}}"),
+        ["warning spec.template.x"]
+    );
+}
