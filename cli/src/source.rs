@@ -68,15 +68,21 @@ pub fn is_denied(view: View) -> bool {
     view.faults().iter().any(|fault| fault.code == FaultCode::Denied)
 }
 
+pub fn is_warning(fault: &Fault) -> bool {
+    fault.code == FaultCode::Warning
+}
+
 impl Loaded {
     /// Whether the snapshot is all that was asked for.
     pub fn is_sound(&self) -> bool {
-        self.faults.is_empty() && self.timeout.is_none()
+        self.faults.iter().all(is_warning) && self.timeout.is_none()
     }
 
     /// Says on stderr what is wrong, if anything.
     pub fn report(&self) {
-        self.faults.iter().for_each(messages::error);
+        for fault in &self.faults {
+            if is_warning(fault) { messages::warning(fault) } else { messages::error(fault) }
+        }
         self.timeout.iter().for_each(messages::error);
     }
 }

@@ -1,9 +1,11 @@
 //! The flags that several commands share, each defined once.
 
 mod plugins;
+mod schemas;
 mod source;
 
 pub use plugins::PluginFlags;
+pub use schemas::SchemaFlags;
 pub use source::{
     DEFAULT_URL, SourceArgs, SourceFlags, Span, credential_parser, source_url, url_parser,
 };

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::builder::{NonEmptyStringValueParser, OsStringValueParser, TypedValueParser};
 use clap::{ArgAction, ValueHint};
-use liveconf_core::{LabelSelector, Selector, SourceUrl, Store, duration};
+use liveconf_core::{LabelSelector, Selector, SourceUrl, Store, StoreBuilder, duration};
 use log::LevelFilter;
 
 use super::PluginFlags;
@@ -116,14 +116,18 @@ impl SourceFlags {
         selectors: Vec<Selector>,
         span: Span,
     ) -> anyhow::Result<Source> {
+        self.open_built(Store::builder(url.clone()).select(selectors), span)
+    }
+
+    /// Opens a store whose URL, selectors and checks are set already.
+    pub fn open_built(&self, builder: StoreBuilder, span: Span) -> anyhow::Result<Source> {
         let level = match self.verbose {
             0 => LevelFilter::Warn,
             1 => LevelFilter::Info,
             2 => LevelFilter::Debug,
             _ => LevelFilter::Trace,
         };
-        let mut builder = Store::builder(url.clone())
-            .select(selectors)
+        let mut builder = builder
             .group(self.group.clone().unwrap_or_default())
             .api_version(self.api_version.as_deref().unwrap_or_default())
             .logger(move |record| messages::log(record, level));

@@ -5,6 +5,7 @@ mod get;
 mod k8s_access;
 mod list;
 mod plugins;
+mod schemas;
 mod support;
 mod terminal;
 mod tooling;
