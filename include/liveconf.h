@@ -156,6 +156,10 @@ typedef enum {
      * Two resources share a key, and one of them is served.
      */
     LIVECONF_FAULT_COLLISION = 5,
+    /**
+     * A resource is served although part of it is doubtful, such as an unknown field.
+     */
+    LIVECONF_FAULT_WARNING = 6,
 } liveconf_fault_code;
 
 /**
@@ -829,6 +833,47 @@ liveconf_status liveconf_json_each(liveconf_str json,
                                    liveconf_cstr path,
                                    liveconf_member_fn visit,
                                    liveconf_context context);
+
+/**
+ * Mirrors a kind and converts each spec to protobuf, for liveconf_resource_protobuf(). An update
+ * that does not convert is a fault, and the last valid version stays.
+ *
+ * `descriptor_set` is a serialized FileDescriptorSet. `message` is a full name, or null for the
+ * message that is named like the kind, or the only one.
+ */
+liveconf_status liveconf_options_add_protobuf(liveconf_options *options,
+                                              liveconf_cstr kind,
+                                              liveconf_str descriptor_set,
+                                              liveconf_cstr message);
+
+/**
+ * As liveconf_options_add_protobuf(), from a .proto file or a descriptor set that is read now.
+ */
+liveconf_status liveconf_options_add_protobuf_file(liveconf_options *options,
+                                                   liveconf_cstr kind,
+                                                   liveconf_cstr path,
+                                                   liveconf_cstr message);
+
+/**
+ * Holds resources to a CRD file, JSON Schema, .proto file or descriptor set, which is read now.
+ *
+ * `kind` is the one kind that it is for, or null for those that the file names.
+ */
+liveconf_status liveconf_options_add_schema_file(liveconf_options *options,
+                                                 liveconf_cstr kind,
+                                                 liveconf_cstr path);
+
+/**
+ * Makes a field that a schema does not know refuse its resource. Otherwise it is a warning.
+ */
+liveconf_status liveconf_options_set_strict(liveconf_options *options);
+
+/**
+ * The spec in the protobuf wire format, or LIVECONF_NOT_FOUND if its kind has no message.
+ *
+ * It was converted when the resource arrived, and is borrowed like the body.
+ */
+liveconf_status liveconf_resource_protobuf(const liveconf_resource *resource, liveconf_str *out);
 
 /**
  * How the store was doing when the snapshot was taken.

@@ -351,6 +351,14 @@ public:
         return Json(detail::view(entry_.body.data ? entry_.body : liveconf_resource_body(raw())));
     }
 
+    /// The spec in the protobuf wire format, if its kind has a message. It is not a copy.
+    std::optional<std::string_view> protobuf() const {
+        const auto bytes = detail::output_unless<liveconf_str>(LIVECONF_NOT_FOUND,
+                                                               liveconf_resource_protobuf, raw());
+        if (!bytes) return std::nullopt;
+        return detail::view(*bytes);
+    }
+
     Metadata metadata() const noexcept {
         const liveconf_metadata raw_metadata = liveconf_resource_metadata(raw());
         const auto time = [](std::int64_t nanoseconds) -> std::optional<Metadata::Time> {
@@ -711,6 +719,28 @@ public:
     Options &credential_file(std::string_view name, std::string_view path) & {
         return set(liveconf_options_add_credential_file, Text(name), Text(path));
     }
+
+    /// Mirrors a kind and converts each spec to a message of a serialized FileDescriptorSet. With
+    /// no `message`, that is the one named like the kind, or the only one.
+    Options &protobuf(std::string_view kind, std::string_view descriptor_set,
+                      std::string_view message = {}) & {
+        return set(liveconf_options_add_protobuf, Text(kind), detail::lend(descriptor_set),
+                   Text(message));
+    }
+
+    /// As protobuf(), from a .proto file or a descriptor set.
+    Options &protobuf_file(std::string_view kind, std::string_view path,
+                           std::string_view message = {}) & {
+        return set(liveconf_options_add_protobuf_file, Text(kind), Text(path), Text(message));
+    }
+
+    /// Holds `kind`, or else the kinds that the file names, to a CRD, JSON Schema or message.
+    Options &schema_file(std::string_view path, std::string_view kind = {}) & {
+        return set(liveconf_options_add_schema_file, Text(kind), Text(path));
+    }
+
+    /// Makes an unknown field refuse its resource. Otherwise it is a warning.
+    Options &strict() & { return set(liveconf_options_set_strict); }
 
     /// Checks each new version of a resource. A refused one is a fault, and the last valid stays.
     ///

@@ -63,6 +63,11 @@
 #define LIVECONF_ABI_FAULT_COLLISION 5
 
 /**
+ * Fault code: a resource is served although part of it is doubtful, such as an unknown field.
+ */
+#define LIVECONF_ABI_FAULT_WARNING 6
+
+/**
  * Log level: something failed.
  */
 #define LIVECONF_ABI_LOG_ERROR 1

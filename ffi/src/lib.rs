@@ -29,6 +29,7 @@ mod iter;
 mod resource;
 
 mod json;
+mod schema;
 
 // Following.
 mod health;

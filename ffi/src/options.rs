@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
 
 use liveconf_core::{Resource, SourceUrl, Store, StoreBuilder};
+use liveconf_schema::Schemas;
 use log::Level;
 use parking_lot::ReentrantMutex;
 
@@ -17,7 +18,10 @@ const REASON_CAPACITY: usize = 1024;
 
 /// What to open, and how. With no kind and no selector, a store asks for every kind, which some
 /// sources refuse.
-pub struct liveconf_options(pub StoreBuilder);
+pub struct liveconf_options {
+    pub builder: StoreBuilder,
+    pub schemas: Schemas,
+}
 
 /// How much a log line matters.
 #[repr(C)]
@@ -52,7 +56,7 @@ fn edit(
     change: impl FnOnce(StoreBuilder) -> Outcome<StoreBuilder>,
 ) -> liveconf_status {
     fallible(|| {
-        let builder = &mut given(options, "options")?.0;
+        let builder = &mut given(options, "options")?.builder;
         *builder = change(builder.clone())?;
         Ok(())
     })
@@ -64,7 +68,10 @@ pub extern "C" fn liveconf_options_new(
     url: CText,
     out: Option<&mut MaybeUninit<*mut liveconf_options>>,
 ) -> liveconf_status {
-    create(out, || Ok(liveconf_options(Store::builder(SourceUrl::from(url.text("url")?)))))
+    create(out, || {
+        let builder = Store::builder(SourceUrl::from(url.text("url")?));
+        Ok(liveconf_options { builder, schemas: Schemas::new() })
+    })
 }
 
 /// Mirrors a kind. Resources of kinds that nobody asked for are ignored.

@@ -36,7 +36,8 @@ pub extern "C" fn liveconf_store_open(
 ) -> liveconf_status {
     create(out, || {
         let registry = registry.map_or_else(liveconf_bundled::registry, |given| given.0.clone());
-        Ok(liveconf_store(given(options, "options")?.0.clone().open(&registry)?.into()))
+        let liveconf_options { builder, schemas } = given(options, "options")?;
+        Ok(liveconf_store(schemas.apply(builder.clone()).open(&registry)?.into()))
     })
 }
 

@@ -19,7 +19,12 @@ pub struct liveconf_str {
 impl liveconf_str {
     #[inline]
     pub fn of(text: &str) -> Self {
-        Self { data: text.as_ptr().cast(), len: text.len() }
+        Self::of_bytes(text.as_bytes())
+    }
+
+    #[inline]
+    pub fn of_bytes(bytes: &[u8]) -> Self {
+        Self { data: bytes.as_ptr().cast(), len: bytes.len() }
     }
 
     /// Lends a string that was given a NUL by [`terminated`].

@@ -88,6 +88,18 @@ static void misuse_options(void) {
     IS_NULL("options", liveconf_options_add_credential_file(NULL, "a", "b"));
     BAD_TEXT("name", liveconf_options_add_credential_file(options, text, "b"));
     IS_NULL("path", liveconf_options_add_credential_file(options, "a", NULL));
+    IS_NULL("options", liveconf_options_add_protobuf(NULL, "a", str(""), NULL));
+    BAD_TEXT("kind", liveconf_options_add_protobuf(options, text, str(""), NULL));
+    IS_NULL("descriptor_set", liveconf_options_add_protobuf(options, "a", NO_BYTES, NULL));
+    NOT_UTF8("message", liveconf_options_add_protobuf(options, "a", str(""), BAD));
+    IS_NULL("options", liveconf_options_add_protobuf_file(NULL, "a", "b", NULL));
+    BAD_TEXT("kind", liveconf_options_add_protobuf_file(options, text, "b", NULL));
+    IS_NULL("path", liveconf_options_add_protobuf_file(options, "a", NULL, NULL));
+    NOT_UTF8("message", liveconf_options_add_protobuf_file(options, "a", "b", BAD));
+    IS_NULL("options", liveconf_options_add_schema_file(NULL, NULL, "b"));
+    NOT_UTF8("kind", liveconf_options_add_schema_file(options, BAD, "b"));
+    IS_NULL("path", liveconf_options_add_schema_file(options, NULL, NULL));
+    IS_NULL("options", liveconf_options_set_strict(NULL));
     IS_NULL("options", liveconf_options_add_validator(NULL, validate, NULL));
     IS_NULL("validate", liveconf_options_add_validator(options, NULL, NULL));
     IS_NULL("options", liveconf_options_set_logger(NULL, log_line, NULL));
@@ -211,6 +223,7 @@ static void misuse_a_resource(const liveconf_resource *resource) {
     YIELDS(liveconf_resource_labels(resource, NULL, 1) == 0, "out is null");
     YIELDS(liveconf_resource_annotations(NULL, NULL, 0) == 0, "resource is null");
     YIELDS(liveconf_resource_annotations(resource, NULL, 1) == 0, "out is null");
+    NEEDS_BOTH(liveconf_resource_protobuf, resource, &value);
     NEEDS_BOTH(liveconf_resource_to_json, resource, &json);
     NEEDS_BOTH(liveconf_resource_clone, resource, &clone);
 }

@@ -25,9 +25,13 @@ bool spells(liveconf_str text, const char *expected) {
     return equals(text, expected) && text.data[text.len] == '\0';
 }
 
+void write_file(const char *path, const char *text) {
+    FILE *file = fopen(path, "w");
+    CHECK(file && fputs(text, file) >= 0 && fclose(file) == 0);
+}
+
 void save(const char *yaml) {
-    FILE *file = fopen("saving", "w");
-    CHECK(file && fputs(yaml, file) >= 0 && fclose(file) == 0);
+    write_file("saving", yaml);
     CHECK(rename("saving", "config/rules.yaml") == 0);
 }
 

@@ -28,6 +28,7 @@ bool equals(liveconf_str text, const char *expected);
 /* As equals(), and a NUL follows. */
 bool spells(liveconf_str text, const char *expected);
 
+void write_file(const char *path, const char *text);
 /* Replaces config/rules.yaml in one step. */
 void save(const char *yaml);
 

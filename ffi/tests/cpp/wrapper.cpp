@@ -235,6 +235,21 @@ void subscriptions_come_and_go() {
     CHECK(changes.size() == 2 && !first.after && first.key().name == "a");
 }
 
+void specs_are_typed_and_held_to_schemas() {
+    write_file("t.proto", "syntax = 'proto3'; message Rule { int32 rate = 1; }");
+    write_file("schema.json", R"({"properties": {"rate": {"maximum": 5}}})");
+    Options options("config");
+    THROWS(options.protobuf("rule", "junk"), LIVECONF_BAD_ARGUMENT, "descriptor set");
+    options.protobuf_file("rule", "t.proto").schema_file("schema.json").strict();
+
+    const auto typed = synced(RULE("a", "{rate: 5}"), options).snapshot();
+    CHECK(typed.find("a.rule.default")->protobuf() == "\x08\x05");
+    THROWS(synced(RULE("a", "{rate: 6}"), options), LIVECONF_INCOMPLETE, "spec.rate");
+    THROWS(synced(RULE("a", "{rat: 5}"), options), LIVECONF_INCOMPLETE, "unknown field");
+    const auto plain = synced(RULE("a", "{rate: 5}")).snapshot();
+    CHECK(!plain.find("a.rule.default")->protobuf());
+}
+
 void a_registry_lists_its_backends() {
     const auto backends = liveconf::Registry().backends();
     const std::pair<std::string, std::string> fs("fs", "linked in");
@@ -254,5 +269,6 @@ int main() {
     a_logger_lasts_exactly_as_long_as_its_stores();
     options_reach_the_backend();
     subscriptions_come_and_go();
+    specs_are_typed_and_held_to_schemas();
     a_registry_lists_its_backends();
 }

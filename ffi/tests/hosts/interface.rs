@@ -65,7 +65,7 @@ fn functions_missing_from(paths: &[&str]) -> Vec<String> {
 
 #[test]
 fn every_function_is_used_and_misused_by_a_test() {
-    let programs = ["support", "opening", "reading", "watching"];
+    let programs = ["support", "opening", "reading", "watching", "typed"];
     let programs = programs.map(|name| format!("ffi/tests/c/{name}.c"));
     assert_eq!(functions_missing_from(&programs.each_ref().map(String::as_str)), [""; 0]);
     assert_eq!(functions_missing_from(&["ffi/tests/c/misuse.c"]), ["liveconf_version"]);

@@ -28,6 +28,11 @@ fn watchers_follow_content_and_health() {
 }
 
 #[test]
+fn specs_are_typed_and_held_to_schemas() {
+    passes("c/typed.c");
+}
+
+#[test]
 fn null_and_invalid_utf8_are_errors() {
     passes("c/misuse.c");
 }
