@@ -36,6 +36,18 @@ fn a_written_key_is_resolved_against_the_known_kinds() {
 }
 
 #[test]
+fn taking_a_snapshot_and_getting_from_it_allocate_nothing() {
+    let script = Script::new();
+    script.load(&[("a", "{}")]);
+    let counted = allocation_counter::measure(|| {
+        let snapshot = script.store.snapshot();
+        assert_eq!(snapshot.get("rule", "shop", "a").map(Resource::body), Some("{}"));
+        assert!(snapshot.get("rule", "shop", "b").is_none());
+    });
+    assert_eq!(counted.count_total, 0);
+}
+
+#[test]
 fn label_selectors_mean_what_they_do_in_kubernetes() {
     let metadata = r#"{"labels":{"app":"web","n":"5","empty":""}}"#;
     let resource = Resource::try_from(&Item { kind: "k", name: "n", metadata, ..Item::default() });
