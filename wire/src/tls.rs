@@ -1,0 +1,192 @@
+//! TLS configs that follow rotated certificates.
+//!
+//! Ask for [`Rotating::current`] before each connection. It reads the files again, and while they
+//! are unusable, as when only half of a pair has been replaced, it gives the last good config.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rustls::crypto::{CryptoProvider, ring};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::server::WebPkiClientVerifier;
+use rustls::{ClientConfig, RootCertStore, ServerConfig};
+
+/// Where PEM text comes from.
+#[derive(Clone)]
+pub enum Pem {
+    /// A file, which may be replaced at any time.
+    File(PathBuf),
+    /// Text that never changes.
+    Text(Vec<u8>),
+}
+
+/// A certificate chain and its private key.
+#[derive(Clone)]
+pub struct Identity {
+    /// The chain, leaf first.
+    pub certificate: Pem,
+    /// The leaf's key.
+    pub key: Pem,
+}
+
+/// A config that is rebuilt whenever its files change.
+pub struct Rotating<C> {
+    identity: Option<Identity>,
+    authority: Option<Pem>,
+    build: fn(&Material) -> Result<C, String>,
+    last_good: Mutex<Option<(Material, Arc<C>)>>,
+}
+
+/// The config for one connection.
+pub struct Current<C> {
+    /// The newest usable config. It offers HTTP/2 alone.
+    pub config: Arc<C>,
+    /// What is wrong with the files, if the config is an older one.
+    pub warning: Option<String>,
+}
+
+impl Rotating<ClientConfig> {
+    /// For a client. With no authority it trusts the system's.
+    pub fn client(identity: Option<Identity>, authority: Option<Pem>) -> Self {
+        Self { identity, authority, build: client_config, last_good: Mutex::default() }
+    }
+}
+
+impl Rotating<ServerConfig> {
+    /// For a server. With an authority, each client needs a certificate from it.
+    pub fn server(identity: Identity, authority: Option<Pem>) -> Self {
+        let identity = Some(identity);
+        Self { identity, authority, build: server_config, last_good: Mutex::default() }
+    }
+}
+
+impl<C> Rotating<C> {
+    /// Reads the files. It fails only if they have never been usable.
+    pub fn current(&self) -> Result<Current<C>, String> {
+        let mut last_good = self.last_good.lock();
+        let fresh = self.read().and_then(|material| match &*last_good {
+            Some((same, config)) if *same == material => Ok(config.clone()),
+            _ => {
+                let config = Arc::new((self.build)(&material)?);
+                *last_good = Some((material, config.clone()));
+                Ok(config)
+            }
+        });
+        match (fresh, &*last_good) {
+            (Ok(config), _) => Ok(Current { config, warning: None }),
+            (Err(cause), Some((_, old))) => {
+                Ok(Current { config: old.clone(), warning: Some(cause) })
+            }
+            (Err(cause), None) => Err(cause),
+        }
+    }
+
+    fn read(&self) -> Result<Material, String> {
+        let pair = |identity: &Identity| -> Result<_, String> {
+            Ok((identity.certificate.read("the certificate")?, identity.key.read("the key")?))
+        };
+        Ok(Material {
+            identity: self.identity.as_ref().map(pair).transpose()?,
+            authority: self.authority.as_ref().map(|pem| pem.read("the CA")).transpose()?,
+        })
+    }
+}
+
+#[derive(PartialEq)]
+struct Material {
+    identity: Option<(Text, Text)>,
+    authority: Option<Text>,
+}
+
+/// Errors give its name and never the parser's message, which may quote a key.
+#[derive(PartialEq)]
+struct Text {
+    name: String,
+    pem: Vec<u8>,
+}
+
+impl Pem {
+    fn read(&self, role: &str) -> Result<Text, String> {
+        match self {
+            Self::Text(pem) => Ok(Text { name: role.into(), pem: pem.clone() }),
+            Self::File(path) => {
+                let name = format!("{role} {}", path.display());
+                let pem =
+                    std::fs::read(path).map_err(|error| format!("cannot read {name}: {error}"))?;
+                Ok(Text { name, pem })
+            }
+        }
+    }
+}
+
+impl Text {
+    fn certificates(&self) -> Result<Vec<CertificateDer<'static>>, String> {
+        let all: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(&self.pem).collect();
+        let all = all.ok().filter(|all| !all.is_empty());
+        all.ok_or_else(|| format!("{} is not a list of PEM certificates", self.name))
+    }
+
+    fn key(&self) -> Result<PrivateKeyDer<'static>, String> {
+        PrivateKeyDer::from_pem_slice(&self.pem)
+            .map_err(|_| format!("{} is not a PEM private key", self.name))
+    }
+
+    fn roots(&self) -> Result<RootCertStore, String> {
+        let mut roots = RootCertStore::empty();
+        for certificate in self.certificates()? {
+            roots.add(certificate).map_err(|error| format!("{}: {error}", self.name))?;
+        }
+        Ok(roots)
+    }
+}
+
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but needs no CMake to build")]
+fn provider() -> Arc<CryptoProvider> {
+    Arc::new(ring::default_provider())
+}
+
+fn unusable(certificate: &Text, key: &Text, error: &rustls::Error) -> String {
+    format!("{} and {} are not a usable pair: {error}", certificate.name, key.name)
+}
+
+fn client_config(material: &Material) -> Result<ClientConfig, String> {
+    let roots = material.authority.as_ref().map_or_else(|| Ok(system_roots()), Text::roots)?;
+    let builder = ClientConfig::builder_with_provider(provider())
+        .with_safe_default_protocol_versions()
+        .map_err(|error| error.to_string())?
+        .with_root_certificates(roots);
+    let mut config = match &material.identity {
+        None => builder.with_no_client_auth(),
+        Some((certificate, key)) => builder
+            .with_client_auth_cert(certificate.certificates()?, key.key()?)
+            .map_err(|error| unusable(certificate, key, &error))?,
+    };
+    config.alpn_protocols = vec![b"h2".into()];
+    Ok(config)
+}
+
+fn system_roots() -> RootCertStore {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+    roots
+}
+
+fn server_config(material: &Material) -> Result<ServerConfig, String> {
+    let (certificate, key) = material.identity.as_ref().ok_or("a server needs a certificate")?;
+    let verifier = match &material.authority {
+        None => WebPkiClientVerifier::no_client_auth(),
+        Some(text) => WebPkiClientVerifier::builder_with_provider(text.roots()?.into(), provider())
+            .build()
+            .map_err(|error| format!("{}: {error}", text.name))?,
+    };
+    let mut config = ServerConfig::builder_with_provider(provider())
+        .with_safe_default_protocol_versions()
+        .map_err(|error| error.to_string())?
+        .with_client_cert_verifier(verifier)
+        .with_single_cert(certificate.certificates()?, key.key()?)
+        .map_err(|error| unusable(certificate, key, &error))?;
+    config.alpn_protocols = vec![b"h2".into()];
+    Ok(config)
+}
