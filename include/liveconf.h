@@ -644,7 +644,8 @@ liveconf_status liveconf_store_call(const liveconf_store *store,
 
 /**
  * Closes the backend, ends its threads, and wakes every call that waits on the store or on one of
- * its watchers. The last data stays readable. Stopping twice is harmless.
+ * its watchers. The last data stays readable. An action that is running finishes first.
+ * Stopping twice is harmless.
  */
 liveconf_status liveconf_store_stop(const liveconf_store *store);
 

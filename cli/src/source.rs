@@ -1,6 +1,5 @@
 //! An open source, and the wait for its first load.
 
-use std::mem::ManuallyDrop;
 use std::time::{Duration, Instant};
 
 use liveconf_core::{Error, Fault, FaultCode, Selector, Snapshot, Status, Store, View};
@@ -10,7 +9,7 @@ use crate::progress::Progress;
 
 pub struct Source {
     /// Never dropped: the process is about to end, and freeing a large store takes time.
-    pub store: ManuallyDrop<Store>,
+    pub store: &'static Store,
     opened: Instant,
     timeout: Duration,
 }
@@ -25,7 +24,19 @@ pub struct Loaded {
 
 impl Source {
     pub fn new(store: Store, timeout: Duration) -> Self {
-        Self { store: ManuallyDrop::new(store), opened: Instant::now(), timeout }
+        Self { store: Box::leak(Box::new(store)), opened: Instant::now(), timeout }
+    }
+
+    /// Runs one of the backend's actions, within the timeout.
+    pub fn call(&self, action: &'static str, input: String) -> anyhow::Result<Vec<u8>> {
+        let (store, (tell, hear)) = (self.store, std::sync::mpsc::channel());
+        std::thread::Builder::new()
+            .spawn(move || tell.send(store.call(action, input.as_bytes())))?;
+        match hear.recv_timeout(self.timeout) {
+            Ok(Err(Error::Call { cause, .. })) => anyhow::bail!("{}: {cause}", store.url()),
+            Ok(answer) => Ok(answer?),
+            Err(_) => anyhow::bail!("{} did not answer within {:?}", store.url(), self.timeout),
+        }
     }
 
     pub fn progress(&self) -> Progress {

@@ -62,7 +62,7 @@ impl FaultCode {
     }
 
     /// Whether data is missing or out of date because of it.
-    pub(crate) fn affects_status(self) -> bool {
+    pub fn affects_status(self) -> bool {
         !matches!(self, Self::Collision | Self::Warning)
     }
 

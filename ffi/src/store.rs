@@ -11,7 +11,7 @@ use crate::pointers::{CText, create, free, given, output};
 use crate::registry::liveconf_registry;
 use crate::selector::liveconf_selector;
 use crate::snapshot::liveconf_snapshot;
-use crate::status::{fallible, liveconf_status};
+use crate::status::{Outcome, fallible, liveconf_status};
 use crate::text::{liveconf_str, liveconf_text};
 
 /// A live mirror of one source.
@@ -23,6 +23,14 @@ pub const LIVECONF_FOREVER: i64 = -1;
 
 pub fn timeout(milliseconds: i64) -> Duration {
     u64::try_from(milliseconds).map_or(Duration::MAX, Duration::from_millis)
+}
+
+/// For a call that can block. The handle may be freed meanwhile, so it is not borrowed that long.
+///
+/// `store` must be null, or alive when the call starts.
+unsafe fn hold(store: *const liveconf_store) -> Outcome<Arc<Store>> {
+    // SAFETY: the caller vouches for the handle.
+    Ok(given(unsafe { store.as_ref() }, "store")?.0.clone())
 }
 
 /// Opens the backend and subscribes. It does not wait for data.
@@ -51,9 +59,8 @@ pub unsafe extern "C" fn liveconf_store_wait_for_sync(
     timeout_ms: i64,
 ) -> liveconf_status {
     fallible(|| {
-        // SAFETY: the store is alive now. The handle may be freed during the wait, so it is not
-        // borrowed for that long.
-        let store = given(unsafe { store.as_ref() }, "store")?.0.clone();
+        // SAFETY: the handle is alive now.
+        let store = unsafe { hold(store) }?;
         store.wait_for_sync(timeout(timeout_ms))?;
         Ok(())
     })
@@ -70,45 +77,50 @@ pub extern "C" fn liveconf_store_snapshot(
 
 /// Starts to mirror more resources, and gives the subscription's id.
 #[unsafe(no_mangle)]
-pub extern "C" fn liveconf_store_subscribe(
-    store: Option<&liveconf_store>,
+pub unsafe extern "C" fn liveconf_store_subscribe(
+    store: *const liveconf_store,
     selector: Option<&liveconf_selector>,
     out: Option<&mut MaybeUninit<u64>>,
 ) -> liveconf_status {
     output(out, || {
-        Ok(given(store, "store")?.0.subscribe(given(selector, "selector")?.read()?)?.into())
+        // SAFETY: the handle is alive now.
+        Ok(unsafe { hold(store) }?.subscribe(given(selector, "selector")?.read()?)?.into())
     })
 }
 
 /// Ends a subscription. Watchers see the resources that only it covered as deleted.
 #[unsafe(no_mangle)]
-pub extern "C" fn liveconf_store_unsubscribe(
-    store: Option<&liveconf_store>,
+pub unsafe extern "C" fn liveconf_store_unsubscribe(
+    store: *const liveconf_store,
     subscription: u64,
 ) -> liveconf_status {
-    fallible(|| given(store, "store").map(|store| store.0.unsubscribe(subscription.into())))
+    // SAFETY: the handle is alive now.
+    fallible(|| unsafe { hold(store) }.map(|store| store.unsubscribe(subscription.into())))
 }
 
 /// Runs an action that only this source has, such as a write, and gives its answer.
 #[unsafe(no_mangle)]
-pub extern "C" fn liveconf_store_call(
-    store: Option<&liveconf_store>,
+pub unsafe extern "C" fn liveconf_store_call(
+    store: *const liveconf_store,
     action: CText,
     input: liveconf_str,
     out: Option<&mut MaybeUninit<liveconf_text>>,
 ) -> liveconf_status {
     output(out, || {
-        let answer =
-            given(store, "store")?.0.call(action.text("action")?, input.bytes("input")?)?;
+        // SAFETY: the handle is alive now.
+        let store = unsafe { hold(store) }?;
+        let answer = store.call(action.text("action")?, input.bytes("input")?)?;
         Ok(liveconf_text::new(answer))
     })
 }
 
 /// Closes the backend, ends its threads, and wakes every call that waits on the store or on one of
-/// its watchers. The last data stays readable. Stopping twice is harmless.
+/// its watchers. The last data stays readable. An action that is running finishes first.
+/// Stopping twice is harmless.
 #[unsafe(no_mangle)]
-pub extern "C" fn liveconf_store_stop(store: Option<&liveconf_store>) -> liveconf_status {
-    fallible(|| given(store, "store").map(|store| store.0.stop()))
+pub unsafe extern "C" fn liveconf_store_stop(store: *const liveconf_store) -> liveconf_status {
+    // SAFETY: the handle is alive now.
+    fallible(|| unsafe { hold(store) }.map(|store| store.stop()))
 }
 
 /// Stops a store and frees it.
@@ -119,7 +131,8 @@ pub extern "C" fn liveconf_store_stop(store: Option<&liveconf_store>) -> livecon
 pub extern "C" fn liveconf_store_free(store: Option<Box<liveconf_store>>) {
     // A waiter holds the store too, so dropping the handle would not stop it.
     if let Some(store) = &store {
-        liveconf_store_stop(Some(store));
+        // SAFETY: the handle is ours.
+        unsafe { liveconf_store_stop(&raw const **store) };
     }
     free(store);
 }

@@ -125,6 +125,7 @@ impl From<&liveconf_core::Fault> for Fault {
             FaultCode::Unavailable => Code::Unavailable,
             FaultCode::Invalid => Code::Invalid,
             FaultCode::Collision => Code::Collision,
+            FaultCode::Warning => Code::Warning,
         };
         let (place, cause) = (fault.place.clone(), fault.cause.clone());
         Self { code: code.into(), place, line: fault.line, cause }
@@ -139,6 +140,7 @@ impl From<&Fault> for liveconf_core::Fault {
             Code::Unavailable => FaultCode::Unavailable,
             Code::Invalid => FaultCode::Invalid,
             Code::Collision => FaultCode::Collision,
+            Code::Warning => FaultCode::Warning,
         };
         Self::new(code, &fault.place, &fault.cause).at_line(fault.line)
     }

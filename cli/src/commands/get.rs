@@ -87,9 +87,14 @@ impl Get {
     }
 }
 
-/// Every key that is written as `text`, with each segment after the first as the kind.
+/// Every key that is written as `text`. The kind is any segment after the first or, as in
+/// `web.deployments.apps.shop`, all from there up to the last segment or the one before.
 fn keys_written(text: &str) -> impl Iterator<Item = Key<'_>> {
-    let kinds = text.split('.').skip(1).filter(|segment| !segment.is_empty()).unique();
+    let kinds = text.match_indices('.').flat_map(|(dot, _)| {
+        let rest = &text[dot + 1..];
+        [rest.split('.').next(), rest.rsplit_once('.').map(|parts| parts.0), Some(rest)]
+    });
+    let kinds = kinds.flatten().filter(|kind| !kind.is_empty()).unique();
     kinds.flat_map(|kind| Key::readings(text, kind))
 }
 
@@ -204,7 +209,7 @@ mod tests {
             lookup.relevant_faults(&snapshot).iter().join(", ")
         };
         assert_eq!(faults("x.rule.shop", FaultCode::Absent), "");
-        assert_eq!(faults("x.rule.shop", FaultCode::Denied), "shop: no");
-        assert_eq!(faults("x.rool.shop", FaultCode::Absent), "rool: no, shop: no");
+        assert_eq!(faults("x.rule.shop", FaultCode::Denied), "rule.shop: no, shop: no");
+        assert_eq!(faults("x.rool.shop", FaultCode::Absent), "rool: no, rool.shop: no, shop: no");
     }
 }

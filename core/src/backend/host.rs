@@ -1,9 +1,9 @@
 //! A backend's way to its store: safe wrappers over the host's function table.
 
-#![allow(unsafe_code, reason = "calls across the ABI")]
+#![allow(unsafe_code, reason = "calls across the ABI, and one to the system")]
 
 use std::fmt::Display;
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::thread::{self, JoinHandle};
 
 use liveconf_abi as abi;
@@ -48,14 +48,18 @@ impl Host {
         unsafe { (self.table.v1.log)(self.store, level as u32, lend(&message)) }
     }
 
-    /// Starts a thread whose panic becomes a fault. Join it when the backend is dropped.
+    /// Starts a thread whose panic becomes a fault, and which, like the threads that it starts,
+    /// cannot end the host with SIGPIPE. Join it when the backend is dropped.
     pub fn spawn(
         &self,
         name: &str,
         work: impl FnOnce() + Send + 'static,
     ) -> std::io::Result<JoinHandle<()>> {
         let host = *self;
-        thread::Builder::new().name(name.into()).spawn(move || host.guard(work))
+        thread::Builder::new().name(name.into()).spawn(move || {
+            block_sigpipe();
+            host.guard(work);
+        })
     }
 
     /// Runs `work`, and turns its panic into a fault of the whole source.
@@ -70,6 +74,17 @@ impl Host {
         let batch = self.batch();
         ids.iter().for_each(|&id| batch.raise(id, &fault));
         batch.commit();
+    }
+}
+
+/// Rust programs ignore the signal, but by default a write to a lost connection ends a C host.
+fn block_sigpipe() {
+    let mut signals = MaybeUninit::<libc::sigset_t>::uninit();
+    // SAFETY: the set is initialised before it is used, and only this thread's mask changes.
+    unsafe {
+        libc::sigemptyset(signals.as_mut_ptr());
+        libc::sigaddset(signals.as_mut_ptr(), libc::SIGPIPE);
+        libc::pthread_sigmask(libc::SIG_BLOCK, signals.as_ptr(), std::ptr::null_mut());
     }
 }
 

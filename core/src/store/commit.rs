@@ -196,6 +196,9 @@ impl Draft {
         self.bytes += resource.size();
         set.resources.insert(key, resource.clone());
         self.state.index.insert(id, resource);
+        if self.state.index.has_overlaps() {
+            self.check_namesakes(resource);
+        }
     }
 
     fn remove(&mut self, id: SubscriptionId, set: &mut Set, key: Key) {
@@ -207,7 +210,22 @@ impl Draft {
     fn unindex(&mut self, id: SubscriptionId, resource: &Resource) {
         self.content_changed = true;
         self.bytes += resource.size();
+        let had_overlaps = self.state.index.has_overlaps();
         self.state.index.remove(id, resource);
+        if had_overlaps {
+            self.check_namesakes(resource);
+        }
+    }
+
+    fn check_namesakes(&mut self, resource: &Resource) {
+        let key = resource.key();
+        let fault = self.state.index.namesakes(resource).map(|both| {
+            let [seen, hidden] = both.map(Resource::api_version);
+            let cause = format_args!("it exists in {seen}, which is used, and in {hidden}");
+            Fault::new(FaultCode::Collision, key.to_string(), cause)
+        });
+        let verdict = (Subject::Resource(key.into()), Vec::from_iter(fault));
+        self.settle(SubscriptionId::UNION, [verdict].into());
     }
 
     /// A full set gives the order. Otherwise resources keep their places, and new ones go last.

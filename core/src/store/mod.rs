@@ -48,6 +48,9 @@ pub struct SubscriptionId(pub(crate) u64);
 impl SubscriptionId {
     /// For a backend's faults: the whole source.
     pub const EVERY: Self = Self(liveconf_abi::EVERY_SUBSCRIPTION);
+
+    /// For faults of the union of the sets, which leave each set as it is.
+    const UNION: Self = Self(u64::MAX);
 }
 
 impl From<SubscriptionId> for u64 {

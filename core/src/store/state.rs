@@ -90,6 +90,22 @@ impl Index {
         self.seen.get_key_value(key).map(|(found, &owner)| (&found.0, owner))
     }
 
+    /// The copy that is seen and a hidden one, if they are from different API groups and so are
+    /// not copies of one resource at all.
+    pub fn namesakes(&self, resource: &Resource) -> Option<[&Resource; 2]> {
+        let first = (ByKey(resource.clone()), SubscriptionId::EVERY);
+        let hidden = self.hidden.range(first.clone()..).map(|(copy, _)| copy);
+        let mut hidden = hidden.take_while(|copy| **copy == first.0);
+        let (seen, _) = self.owner(&first.0)?;
+        let group =
+            |of: &Resource| of.api_version().split_once('/').map(|parts| parts.0.to_owned());
+        hidden.find(|copy| group(&copy.0) != group(seen)).map(|copy| [seen, &copy.0])
+    }
+
+    pub fn has_overlaps(&self) -> bool {
+        !self.hidden.is_empty()
+    }
+
     pub fn len(&self) -> usize {
         self.seen.len()
     }

@@ -182,3 +182,23 @@ fn the_whole_document_is_put_together_again() {
         r#"{"apiVersion":"g/v1","kind":"rule","metadata":{"name":"a","namespace":"shop","labels":{"a\"":"","b":"2"},"revision":"9","annotations":{},"uid":"u"},"spec":1}"#
     );
 }
+
+#[test]
+fn one_key_from_two_api_groups_is_a_collision_of_the_union_alone() {
+    let script = Script::of(["1", "2"].map(|n| Selector::kind("rule").param("n", n)));
+    let [first, second] = script.ids()[..] else { panic!() };
+    let put = |id, api_version| {
+        script.send(|batch, _| batch.put(id, &Item { api_version, ..rule("g", "") }))
+    };
+    put(second, "b.test/v1");
+    put(first, "a.test/v1");
+    assert_eq!(
+        script.faults(),
+        ["g.rule.shop: it exists in a.test/v1, which is used, and in b.test/v1"]
+    );
+    assert_eq!(script.store.snapshot().subscription(second).unwrap().faults(), []);
+    script.send(|batch, _| batch.remove(first, key("g")));
+    assert_eq!(script.faults(), [""; 0]);
+    put(first, "b.test/v2");
+    assert_eq!(script.faults(), [""; 0]);
+}

@@ -155,3 +155,16 @@ fn stopping_wakes_everyone_and_keeps_the_data() {
     assert!(matches!(script.store.subscribe(Selector::all()), Err(Error::Stopped)));
     assert!(script.store.watch().1.recv().is_err());
 }
+
+#[test]
+fn sigpipe_is_blocked_on_a_backends_threads_and_on_those_that_they_start() {
+    let is_blocked = || {
+        let status = std::fs::read_to_string("/proc/thread-self/status").unwrap();
+        let mask = status.lines().find_map(|line| line.strip_prefix("SigBlk:\t")).unwrap();
+        u64::from_str_radix(mask, 16).unwrap() >> (libc::SIGPIPE - 1) & 1 == 1
+    };
+    let (tell, hear) = std::sync::mpsc::channel();
+    let nested = move || tell.send(std::thread::spawn(is_blocked).join().unwrap()).unwrap();
+    Script::new().host.spawn("outer", nested).unwrap().join().unwrap();
+    assert!(hear.recv().unwrap() && !is_blocked());
+}

@@ -58,7 +58,9 @@ impl Cluster {
         let audit = json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy",
             "omitStages": ["ResponseStarted", "ResponseComplete"],
             "rules": [{"level": "None", "users": ["system:apiserver"]},
-                      {"level": "Metadata", "verbs": ["list", "watch"]}]});
+                      {"level": "Metadata", "verbs": ["list", "watch"]},
+                      {"level": "Metadata", "verbs": ["get"],
+                       "resources": [{"group": "apiextensions.k8s.io"}]}]});
         scratch.write("audit.json", audit.to_string());
 
         let etcd = Etcd::start(&scratch);
@@ -143,7 +145,7 @@ impl Cluster {
         output_of(command.arg("--kubeconfig").arg(self.admin_kubeconfig()).args(arguments))
     }
 
-    /// The URL of each list and watch that has reached the server and holds `text`, oldest first.
+    /// The URL of each list, watch and read of a CRD that holds `text`, oldest first.
     pub fn requests(&self, text: &str) -> Vec<String> {
         let log = fs::read_to_string(self.scratch.path("audit.log")).unwrap_or_default();
         // The last line may be half written.

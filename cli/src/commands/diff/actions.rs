@@ -9,12 +9,14 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use crate::source::Source;
+
 const SCOPE: &str = "diff-scope";
 const PAIRS: &str = "diff-pairs";
 
 /// A source that offers both actions.
 pub struct Judge<'a> {
-    pub store: &'a Store,
+    pub source: &'a Source,
     /// What the flags narrow both sides to.
     pub scope: Selector,
     /// Whether the other source offers them too.
@@ -93,7 +95,7 @@ impl Judge<'_> {
 
     fn ask<T: DeserializeOwned>(
         &self,
-        action: &str,
+        action: &'static str,
         ours: &[&Resource],
         theirs: &[&Resource],
     ) -> anyhow::Result<Vec<T>> {
@@ -103,7 +105,7 @@ impl Judge<'_> {
         let request = format!(
             r#"{{"ours":[{ours}],"theirs":[{theirs}],"peer":{peer},"namespace":{namespace}}}"#
         );
-        let reply = self.store.call(action, request.as_bytes())?;
+        let reply = self.source.call(action, request)?;
         // serde's own message may quote a value.
         serde_json::from_slice(&reply).ok().with_context(|| format!("{action} gave a bad reply"))
     }

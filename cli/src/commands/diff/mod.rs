@@ -52,7 +52,7 @@ impl Diff {
         // What to ask each for depends on what the other is.
         let open = |url| self.flags.open_selected(url, Vec::new(), Span::FirstLoad);
         let (old, new) = (open(&self.old)?, open(&self.new)?);
-        let pairs = match [&old, &new].map(|source| actions::are_offered_by(&source.store)) {
+        let pairs = match [&old, &new].map(|source| actions::are_offered_by(source.store)) {
             [false, false] => self.pair_by_key(&old, &new)?,
             [true, false] => self.pair_by_judge(&old, &new, false)?,
             [peer, true] => {
@@ -72,7 +72,7 @@ impl Diff {
     }
 
     fn pair_by_key(&self, old: &Source, new: &Source) -> anyhow::Result<Pairs> {
-        let [old, new] = self.load_alike([old, new])?.map(|loaded| loaded.snapshot);
+        let [old, new] = sound(self.load_alike([old, new])?)?.map(|loaded| loaded.snapshot);
         let pairs = old.iter().merge_join_by(new.iter(), |old, new| old.key().cmp(&new.key()));
         let pairs = pairs.map(|pair| pair.left_and_right()).filter(|(old, new)| old != new);
         Ok(pairs.map(|(old, new)| [old.cloned(), new.cloned()]).collect())
@@ -80,9 +80,9 @@ impl Diff {
 
     /// Lets `ours` say what differs. Its resource comes first in each pair.
     fn pair_by_judge(&self, ours: &Source, theirs: &Source, peer: bool) -> anyhow::Result<Pairs> {
-        let judge = Judge { store: &ours.store, scope: self.flags.scope(), peer };
+        let judge = Judge { source: ours, scope: self.flags.scope(), peer };
         let [ours, theirs] = match (peer, self.flags.names_kinds()) {
-            (true, _) => self.load_alike([ours, theirs])?,
+            (true, _) => sound(self.load_alike([ours, theirs])?.map(unmerged))?,
             (false, true) => self.load_named_kinds(&judge, ours, theirs)?,
             (false, false) => self.load_their_kinds(&judge, ours, theirs)?,
         };
@@ -94,7 +94,7 @@ impl Diff {
         for source in sources {
             source.store.subscribe_all(self.flags.selectors())?;
         }
-        sound(sources.map(Source::load))
+        Ok(sources.map(Source::load))
     }
 
     fn load_named_kinds(
@@ -103,7 +103,7 @@ impl Diff {
         ours: &Source,
         theirs: &Source,
     ) -> anyhow::Result<[Loaded; 2]> {
-        let [named] = sound([ours.load_more(self.flags.selectors())?])?;
+        let [named] = sound([unmerged(ours.load_more(self.flags.selectors())?)])?;
         // Files know a `Deployment`, but no `deploy`.
         let renamed = |view: View| Selector { kind: view.kind().into(), ..view.selector().clone() };
         let [theirs] =
@@ -130,7 +130,7 @@ impl Diff {
 }
 
 fn load_allowing_absence(source: &Source, selectors: Vec<Selector>) -> anyhow::Result<Loaded> {
-    let mut loaded = source.load_more(selectors)?;
+    let mut loaded = unmerged(source.load_more(selectors)?);
     for fault in loaded.faults.extract_if(.., |fault| fault.code == FaultCode::Absent) {
         messages::warning(format_args!("{fault}, so its resources count as missing"));
     }
@@ -141,6 +141,12 @@ fn load_allowing_absence(source: &Source, selectors: Vec<Selector>) -> anyhow::R
 fn resources(loaded: &Loaded) -> Vec<&Resource> {
     let all = loaded.snapshot.subscriptions().flat_map(|view| view.iter());
     all.unique_by(|resource| (resource.api_version(), resource.key())).collect()
+}
+
+/// Leaves out the faults about those namesakes.
+fn unmerged(loaded: Loaded) -> Loaded {
+    let faults = loaded.snapshot.subscriptions().flat_map(|view| view.faults());
+    Loaded { faults: faults.sorted().dedup().collect(), ..loaded }
 }
 
 fn sound<const N: usize>(sides: [Loaded; N]) -> anyhow::Result<[Loaded; N]> {

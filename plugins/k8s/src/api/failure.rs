@@ -71,6 +71,13 @@ impl Failure {
             if *code == StatusCode::GONE || message.contains("Too large resource version"))
     }
 
+    /// Whether a healthy server says this once in a while: a page has expired, or the cache of a
+    /// kind is filling after its CRD was written.
+    pub fn is_routine(&self) -> bool {
+        self.is_version_lost()
+            || matches!(self, Self::Refused { message, .. } if message.contains("(re)initializing"))
+    }
+
     pub fn fault_code(&self) -> FaultCode {
         match (self, self.code().map(|code| code.as_u16())) {
             (Self::Credentials(_), _) | (_, Some(401 | 403)) => FaultCode::Denied,

@@ -27,6 +27,7 @@ use self::schema::Schemas;
 use self::scope::Placer;
 use crate::Kubernetes;
 use crate::discovery::GroupVersion;
+use crate::settings::Settings;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -88,6 +89,12 @@ impl Kubernetes {
     fn groups_for(&self, request: &Request) -> Result<Arc<[GroupVersion]>, BoxError> {
         if request.theirs.is_empty() {
             return Ok(Arc::default());
+        }
+        let Settings { label_selectors, field_selectors, .. } = &self.cluster.settings;
+        if !(request.peer || label_selectors.is_empty() && field_selectors.is_empty()) {
+            return Err(
+                "a selector in the URL would narrow only the cluster; use --selector".into()
+            );
         }
         let cluster = self.cluster.clone();
         let groups =

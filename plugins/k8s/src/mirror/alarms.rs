@@ -36,11 +36,23 @@ impl Alarms {
         self.raise_in(batch, fault);
     }
 
+    pub fn raise_in_place_of(&self, place: &str, fault: &Fault) {
+        let batch = self.host.batch();
+        self.clear_in(&batch, place);
+        self.raise_in(batch, fault);
+    }
+
     pub fn clear(&self, place: &str) {
-        if self.places.lock().remove(place) {
+        if self.places.lock().contains(place) {
             let batch = self.host.batch();
-            batch.clear(self.id, place);
+            self.clear_in(&batch, place);
             batch.commit();
+        }
+    }
+
+    pub fn clear_in(&self, batch: &Batch, place: &str) {
+        if self.places.lock().remove(place) {
+            batch.clear(self.id, place);
         }
     }
 

@@ -2,12 +2,13 @@
 
 use std::sync::atomic::Ordering;
 
-use liveconf_core::backend::{Batch, Level};
+use liveconf_core::backend::Level;
 use liveconf_core::json;
 use serde::Deserialize;
 
 use super::Mirror;
 use super::events::{Event, Events};
+use super::holdings::Listed;
 use super::object::Object;
 use super::target::{Scope, Target};
 use crate::api::{Failure, QUICK_ANSWER, SLOW_ANSWER};
@@ -33,18 +34,15 @@ struct PageMetadata {
 }
 
 impl Mirror {
-    /// Replaces the subscription's set in one revision, or not at all. Gives each scope's version.
-    pub(super) async fn list<'t>(
-        &self,
-        target: &'t Target,
-    ) -> Result<Vec<String>, (&'t Scope, Failure)> {
+    /// Replaces the scope's objects in one revision, or not at all.
+    pub(super) async fn list(&self, target: &Target, scope: &Scope) -> Result<String, Failure> {
         if !self.cluster.settings.once && self.streams_lists.load(Ordering::Relaxed) {
-            match self.list_scopes(target, true).await {
-                Err((_, failure)) if self.calls_for_pages(&failure) => {}
+            match self.list_as(true, target, scope).await {
+                Err(failure) if self.calls_for_pages(&failure) => {}
                 outcome => return outcome,
             }
         }
-        self.list_scopes(target, false).await
+        self.list_as(false, target, scope).await
     }
 
     /// Whether a paged list may work where a streaming one failed.
@@ -61,34 +59,32 @@ impl Mirror {
         }
     }
 
-    async fn list_scopes<'t>(
+    async fn list_as(
         &self,
-        target: &'t Target,
         streaming: bool,
-    ) -> Result<Vec<String>, (&'t Scope, Failure)> {
-        let batch = self.cluster.host.batch();
-        batch.replace(self.id);
-        let mut versions = Vec::new();
-        for scope in &target.scopes {
-            let version = if streaming {
-                self.stream(target, scope, &batch).await
-            } else {
-                self.page_through(target, scope, &batch).await
-            };
-            versions.push(version.map_err(|failure| (scope, failure))?);
-        }
-        self.alarms.clear_all(&batch);
-        batch.synced(self.id);
-        batch.commit();
-        Ok(versions)
-    }
-
-    async fn stream(
-        &self,
         target: &Target,
         scope: &Scope,
-        batch: &Batch,
     ) -> Result<String, Failure> {
+        let (batch, mut listed) = (self.cluster.host.batch(), Listed::new(target));
+        let put = |object: &Object| {
+            listed.note(object.key(target));
+            batch.put(self.id, &object.item(target));
+        };
+        let version = if streaming {
+            self.stream(scope, put).await?
+        } else {
+            self.page_through(scope, put).await?
+        };
+        if self.holdings.replace(scope, listed, &batch, self.id) == target.scopes.len() {
+            batch.synced(self.id);
+        }
+        self.alarms.clear_in(&batch, &self.selector.kind);
+        self.alarms.clear_in(&batch, &scope.resource);
+        batch.commit();
+        Ok(version)
+    }
+
+    async fn stream(&self, scope: &Scope, mut put: impl FnMut(&Object)) -> Result<String, Failure> {
         let url = scope.url(&[
             ("watch", "true"),
             ("sendInitialEvents", "true"),
@@ -101,7 +97,7 @@ impl Mirror {
         while settling && let Some(events) = stream.next(QUICK_ANSWER).await? {
             for event in events {
                 match event? {
-                    Event::Put(object) => batch.put(self.id, &object.item(target)),
+                    Event::Put(object) => put(&object),
                     Event::Bookmark(mark) if ends_list(&mark) => return Ok(mark.version.into()),
                     Event::Bookmark(_) => {}
                     // No list has one, so the server has taken this for a plain watch.
@@ -114,14 +110,13 @@ impl Mirror {
 
     async fn page_through(
         &self,
-        target: &Target,
         scope: &Scope,
-        batch: &Batch,
+        mut put: impl FnMut(&Object),
     ) -> Result<String, Failure> {
         let (mut buffer, mut next) = (Vec::new(), String::new());
         loop {
             let page = self.page(scope, PAGE_SIZE, &next, &mut buffer).await?;
-            page.items.iter().flatten().for_each(|object| batch.put(self.id, &object.item(target)));
+            page.items.iter().flatten().for_each(&mut put);
             match page.metadata.r#continue.filter(|token| !token.is_empty()) {
                 None => return Ok(page.metadata.resource_version),
                 Some(token) if token == next => {

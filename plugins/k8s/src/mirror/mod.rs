@@ -3,11 +3,13 @@
 
 mod alarms;
 mod events;
+mod holdings;
 mod list;
 mod object;
 mod target;
 mod watch;
 
+use std::future::ready;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
@@ -20,7 +22,8 @@ use liveconf_core::{Fault, FaultCode, Selector, SubscriptionId};
 use liveconf_plugin_support::{Backoff, jitter};
 
 use self::alarms::{Alarms, cannot};
-use self::target::Target;
+use self::holdings::Holdings;
+use self::target::{Scope, Target};
 use crate::Cluster;
 use crate::api::QUICK_ANSWER;
 use crate::discovery::{Resolution, resolve};
@@ -31,7 +34,7 @@ const RETRIES: Backoff = Backoff::new(Duration::from_millis(200), Duration::from
 /// Lists are costly, so those that keep being needed are spaced further apart.
 const RELISTS: Backoff = Backoff::new(Duration::from_millis(100), Duration::from_secs(30));
 
-/// A watch that lasted this long ends a run of relists.
+/// A kind that was served for this long ends a run of rediscoveries.
 const STEADY: Duration = Duration::from_secs(10);
 
 /// How often discovery is asked for a kind that it lacks.
@@ -47,6 +50,15 @@ pub struct Mirror {
     alarms: Alarms,
     /// Until the server proves unable to.
     streams_lists: AtomicBool,
+    holdings: Holdings,
+    /// Of the kind that the store may hold objects of.
+    definition: Option<Definition>,
+}
+
+struct Definition {
+    /// The name that its CRD has, if it has one.
+    crd: String,
+    namespaced: bool,
 }
 
 impl Mirror {
@@ -57,6 +69,8 @@ impl Mirror {
             id,
             selector,
             streams_lists: true.into(),
+            holdings: Holdings::default(),
+            definition: None,
         }
     }
 
@@ -66,51 +80,66 @@ impl Mirror {
                 "a cluster has too many kinds to mirror them all; name the ones that you need";
             return self.alarms.raise(&Fault::new(FaultCode::Invalid, "k8s", cause));
         }
-        let (mut retries, mut relists, mut has_listed) = (RETRIES, RELISTS, false);
+        let mut retries = RETRIES;
         loop {
-            let target = self.discover(has_listed).await;
-            let versions = match self.list(&target).await {
-                Ok(versions) => versions,
-                Err((scope, failure)) => {
-                    // An expired page, or a kind that has just gone, is routine the first time.
-                    let routine =
-                        failure.is_version_lost() || failure.code() == Some(StatusCode::NOT_FOUND);
-                    if !routine || retries.failures() > 0 {
-                        self.alarms.raise_only(&cannot("list", &scope.resource, &failure));
+            let target = self.discover().await;
+            if target.scopes.is_empty() {
+                let batch = self.cluster.host.batch();
+                self.alarms.clear_all(&batch);
+                batch.synced(self.id);
+                return batch.commit();
+            }
+            // Each scope is on its own, so that a namespace which is closed to us stops no other.
+            let started = Instant::now();
+            let scopes = target.scopes.iter().map(|scope| self.keep_up(&target, scope));
+            let mut endings = scopes.collect::<FuturesUnordered<_>>().filter_map(ready);
+            let Some(not_found) = endings.next().await else { return };
+            drop(endings);
+            if started.elapsed() > STEADY {
+                retries.reset();
+            }
+            // Discovery can trail a deleted CRD by a moment.
+            if retries.failures() > 1 {
+                self.alarms.raise_only(&not_found);
+            }
+            retries.pause(None).await;
+        }
+    }
+
+    /// Lists and watches one scope until its URL is gone, which is the fault that it gives, or
+    /// until the host has all that it wants.
+    async fn keep_up(&self, target: &Target, scope: &Scope) -> Option<Fault> {
+        let (mut retries, mut relists) = (RETRIES, RELISTS);
+        loop {
+            let version = match self.list(target, scope).await {
+                Ok(version) => version,
+                Err(failure) => {
+                    let fault = cannot("list", &scope.resource, &failure);
+                    if failure.code() == Some(StatusCode::NOT_FOUND) {
+                        return Some(fault);
+                    } else if !failure.is_routine() || retries.failures() > 0 {
+                        self.alarms.raise_in_place_of(&self.selector.kind, &fault);
                     }
                     retries.pause(failure.retry_after()).await;
                     continue;
                 }
             };
-            if self.cluster.settings.once || versions.is_empty() {
-                return;
+            if self.cluster.settings.once {
+                return None;
             }
-            has_listed = true;
             retries.reset();
-
-            let started = Instant::now();
-            let watches = target
-                .scopes
-                .iter()
-                .zip(versions)
-                .map(|(scope, version)| self.follow(&target, scope, version));
-            watches.collect::<FuturesUnordered<_>>().next().await;
-            if started.elapsed() > STEADY {
+            if self.follow(target, scope, version).await {
                 relists.reset();
             } else if relists.failures() > 1 {
                 let cause = "cannot watch: each watch ends at once, so only lists bring changes";
-                self.alarms.raise_only(&Fault::new(
-                    FaultCode::Unavailable,
-                    &self.selector.kind,
-                    cause,
-                ));
+                self.alarms.raise(&Fault::new(FaultCode::Unavailable, &scope.resource, cause));
             }
             relists.pause(None).await;
         }
     }
 
     /// Waits until the cluster serves the kind.
-    async fn discover(&mut self, has_listed: bool) -> Target {
+    async fn discover(&mut self) -> Target {
         let cluster = self.cluster.clone();
         let (mut retries, mut absences) = (RETRIES, 0);
         loop {
@@ -128,6 +157,12 @@ impl Mirror {
                 // A kind of the same name that appears in another group later is not ours.
                 self.selector.group = group.group_name().into();
                 cluster.host.name_kind(self.id, &kind.name);
+                let crd = format!("{}.{}", kind.plural, group.group);
+                let earlier =
+                    self.definition.replace(Definition { crd, namespaced: kind.namespaced });
+                if earlier.is_some_and(|earlier| earlier.namespaced != kind.namespaced) {
+                    self.holdings.empty(&cluster.host, self.id);
+                }
                 return Target::new(group, kind, &self.selector, &cluster.settings);
             }
 
@@ -146,15 +181,26 @@ impl Mirror {
                 absences = if is_absent { absences + 1 } else { 0 };
                 self.explain(&resolution)
             };
-            if has_listed && absences == ABSENCES_TO_DELETE {
-                // Deleting a CRD deletes its objects, whether or not we were there to see it.
-                let batch = cluster.host.batch();
-                batch.replace(self.id);
-                batch.commit();
+            // Deleting a CRD deletes its objects, whether or not we were there to see it.
+            if absences >= ABSENCES_TO_DELETE && self.definition_is_gone().await {
+                self.definition = None;
+                self.holdings.empty(&cluster.host, self.id);
             }
             self.alarms.raise_only(&fault);
             tokio::time::sleep(jitter(DISCOVERY_INTERVAL)).await;
         }
+    }
+
+    /// A CRD that serves no version is missing from discovery too, but its objects remain.
+    /// Without the right to look, discovery has the last word.
+    async fn definition_is_gone(&self) -> bool {
+        let Some(Definition { crd, .. }) = &self.definition else { return false };
+        let path = format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{crd}");
+        let refusal = self.cluster.api.get(&path, &[], QUICK_ANSWER).await.err();
+        matches!(
+            refusal.and_then(|failure| failure.code()),
+            Some(StatusCode::NOT_FOUND | StatusCode::FORBIDDEN)
+        )
     }
 
     /// Some proxies and policies refuse the question, which is no sign that the server is starting.

@@ -38,8 +38,8 @@ struct Progress {
 }
 
 impl Mirror {
-    /// Returns when only a new list can make the data right.
-    pub(super) async fn follow(&self, target: &Target, scope: &Scope, version: String) {
+    /// Returns when only a new list can make the data right, and says whether any watch worked.
+    pub(super) async fn follow(&self, target: &Target, scope: &Scope, version: String) -> bool {
         let mut progress = Progress {
             version,
             doubtful: false,
@@ -47,12 +47,12 @@ impl Mirror {
             accepted: false,
             established: false,
         };
-        let (mut backoff, mut duds) = (RETRIES, 0);
+        let (mut backoff, mut duds, mut worked) = (RETRIES, 0, false);
         loop {
             let outcome = self.watch(target, scope, &mut progress).await;
             if progress.established {
                 backoff.reset();
-                duds = 0;
+                (duds, worked) = (0, true);
             } else if progress.accepted {
                 duds += 1;
             }
@@ -61,11 +61,11 @@ impl Mirror {
                 || failure.code() == Some(StatusCode::NOT_FOUND)
                 || duds >= MAX_DUDS
             {
-                return;
+                return worked;
             }
             // One broken connection is routine. It is a fault when the next attempt fails too.
             let refused = failure.code().is_some();
-            if refused || backoff.failures() > 0 {
+            if (refused && !failure.is_routine()) || backoff.failures() > 0 {
                 self.alarms.raise(&cannot("watch", &scope.resource, &failure));
             }
             // A load balancer turns a break into a 5xx.
@@ -111,7 +111,7 @@ impl Mirror {
             };
             match next {
                 Ok(events) => match events? {
-                    Some(events) => self.apply(target, events, progress)?,
+                    Some(events) => self.apply(target, scope, events, progress)?,
                     None => break,
                 },
                 Err(_still_open) => progress.established = true,
@@ -130,6 +130,7 @@ impl Mirror {
     fn apply<'a>(
         &self,
         target: &Target,
+        scope: &Scope,
         mut events: impl Iterator<Item = Result<Event<'a>, Failure>>,
         progress: &mut Progress,
     ) -> Result<(), Failure> {
@@ -138,8 +139,14 @@ impl Mirror {
         let outcome = events.try_for_each(|event| {
             let event = event?;
             match &event {
-                Event::Put(object) => batch.put(self.id, &object.item(target)),
-                Event::Delete(object) => batch.remove(self.id, object.key(target)),
+                Event::Put(object) => {
+                    self.holdings.note(scope, object.key(target), true);
+                    batch.put(self.id, &object.item(target));
+                }
+                Event::Delete(object) => {
+                    self.holdings.note(scope, object.key(target), false);
+                    batch.remove(self.id, object.key(target));
+                }
                 Event::Bookmark(_) => {}
             }
             // A bookmark can repeat our own version, which is no progress.

@@ -151,3 +151,27 @@ fn a_definition_that_is_replaced_unseen_gives_the_difference() {
     space.proxy.forward();
     scene.expect("+new=1 -old");
 }
+
+#[test]
+fn a_kind_that_is_no_longer_served_keeps_its_objects() {
+    let space = Space::custom(&SHARED, "unserved", "Dormant");
+    space.define();
+    space.add("a", 1);
+    let scene = space.watch();
+    let crd = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/dormants.unserved.test";
+    let serve = |served: bool| {
+        let mut versions = SHARED.admin.get(crd)["spec"]["versions"].take();
+        versions[0]["served"] = served.into();
+        SHARED.admin.patch(crd, &serde_json::json!({"spec": {"versions": versions}}));
+    };
+    serve(false);
+    scene.fault(FaultCode::Absent, "no such kind");
+    // The definition is looked at just before the objects would be deleted.
+    let looks = || SHARED.requests(crd).len();
+    let before = looks();
+    liveconf_testkit::wait_for("two looks at the definition", || looks() >= before + 2);
+    serve(true);
+    scene.wait_until_healthy();
+    space.set("a", 2);
+    assert_eq!(scene.next(), "~a=2");
+}

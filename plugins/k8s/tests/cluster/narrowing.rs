@@ -93,3 +93,36 @@ fn a_bad_url_is_refused_when_opening() {
         assert!(error.contains(complaint), "{error}");
     }
 }
+
+#[test]
+fn a_forbidden_namespace_holds_up_no_other_and_each_is_listed_again_on_its_own() {
+    let cluster = liveconf_testkit::kubernetes::Cluster::start(&[]);
+    let [open, closed] = ["open", "closed"].map(|name| Space::new(&cluster, name));
+    [(&open, "a"), (&open, "b"), (&closed, "c")]
+        .iter()
+        .for_each(|(space, name)| space.add(name, 1));
+    open.allow(&["list", "watch"]);
+    let rbac = "/apis/rbac.authorization.k8s.io/v1";
+    let binding = json!({"metadata": {"name": "guest"},
+        "roleRef": {"kind": "ClusterRole", "name": "cluster-admin"},
+        "subjects": [{"kind": "User", "name": "open"}]});
+    cluster.admin.create(&format!("{rbac}/namespaces/closed/rolebindings"), &binding);
+    let scene =
+        Scene::synced(builder(&open.kubeconfig(open.own_user()), "ns=open,closed").kind("cm"));
+    assert_eq!(scene.summary(), "a=1 b=1 c=1");
+
+    open.proxy.refuse();
+    cluster.admin.delete(&format!("{rbac}/namespaces/closed/rolebindings/guest"));
+    open.delete("a");
+    closed.delete("c");
+    cluster.restart();
+    open.proxy.forward();
+    assert_eq!(scene.next(), "-a");
+    scene.fault(FaultCode::Denied, "configmaps in closed");
+    open.set("b", 2);
+    assert_eq!((scene.next(), scene.summary()), ("~b=2".into(), "b=2 c=1".into()));
+
+    cluster.admin.create(&format!("{rbac}/namespaces/closed/rolebindings"), &binding);
+    assert_eq!(scene.next(), "-c");
+    scene.wait_until_healthy();
+}

@@ -83,7 +83,7 @@ impl Feed {
     pub fn troubles(&self) -> Vec<Fault> {
         let reported = self.report.iter().flat_map(|report| &report.faults).map(Fault::from);
         let mut faults: Vec<_> = reported.collect();
-        let is_explained = faults.iter().any(|fault| fault.code != FaultCode::Collision);
+        let is_explained = faults.iter().any(|fault| fault.code.affects_status());
         if let Some(report) = self.report.as_ref().filter(|report| report.stale || report.no_data)
             && !is_explained
         {
