@@ -1,0 +1,53 @@
+//! The functions that a template may name.
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::{Arguments, Function};
+use crate::{Context, Error, Result, Value};
+
+pub(crate) type Callable = Rc<dyn Fn(&mut Context, &Arguments) -> Result<Value>>;
+
+/// Functions by name. Go's builtins are always there; one added under the same name hides it.
+#[derive(Clone, Default)]
+pub struct Functions {
+    by_name: HashMap<&'static str, Callable>,
+}
+
+impl Functions {
+    /// Go's builtins alone.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Those, and every function of consul-template and sprig that does no I/O.
+    pub fn standard() -> Self {
+        let mut functions = Self::new();
+        crate::functions::register(&mut functions);
+        functions
+    }
+
+    /// Adds a [function](crate::call), in place of any of that name.
+    pub fn add<Signature>(&mut self, name: &'static str, function: impl Function<Signature>) {
+        let callable: Callable = Rc::new(move |context, args| function.invoke(context, args));
+        self.by_name.insert(name, callable);
+    }
+
+    /// Makes the added functions whose names `denied` picks fail when called. Templates that name
+    /// them still compile.
+    pub fn disable(&mut self, mut denied: impl FnMut(&str) -> bool) {
+        for (_, function) in self.by_name.iter_mut().filter(|(name, _)| denied(name)) {
+            *function = Rc::new(|_, _| Err(Error::new("function is disabled")));
+        }
+    }
+
+    /// The names of the added functions, in no order.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.by_name.keys().copied()
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<(&'static str, &Callable)> {
+        self.by_name.get_key_value(name).map(|(name, function)| (*name, function))
+    }
+}

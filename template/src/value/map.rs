@@ -1,0 +1,134 @@
+//! Go's maps: shared, mutable, and read in the order of their keys.
+
+use std::cell::{Cell, RefCell};
+use std::ops::Deref;
+use std::rc::Rc;
+
+use super::table::Table;
+use super::{Str, Type, Value, heap};
+use crate::{Error, Result};
+
+/// A Go map. Clones are the same map: a change through one shows in all.
+#[derive(Clone)]
+pub struct Map {
+    ty: &'static Type,
+    shared: Option<Rc<Shared>>,
+}
+
+pub(super) struct Shared {
+    /// Copied on a write while [`Entries`] of it exist, so no borrow outlives a call.
+    table: RefCell<Rc<Table>>,
+    /// Whether the search for cycles will start from here.
+    pub(super) suspected: Cell<bool>,
+}
+
+/// A map's keys and values as they were at one moment, sorted by key.
+pub struct Entries(Option<Rc<Table>>);
+
+impl Deref for Entries {
+    type Target = [(Value, Value)];
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        self.0.as_ref().map_or(&[], |table| table.entries())
+    }
+}
+
+impl Map {
+    /// An empty map of the map type `ty`.
+    pub fn new(ty: &'static Type) -> Self {
+        Self::from_table(ty, Table::with_capacity(0))
+    }
+
+    /// A map of `entries`, which must suit `ty`. Of two with the same key, the last wins.
+    pub fn from_entries(
+        ty: &'static Type,
+        entries: impl IntoIterator<Item = (impl Into<Value>, impl Into<Value>)>,
+    ) -> Self {
+        let entries = entries.into_iter();
+        let mut table = Table::with_capacity(entries.size_hint().0);
+        for (key, value) in entries {
+            table.insert(key.into(), value.into());
+        }
+        Self::from_table(ty, table)
+    }
+
+    fn from_table(ty: &'static Type, table: Table) -> Self {
+        let shared = Shared { table: RefCell::new(Rc::new(table)), suspected: Cell::new(false) };
+        Self::from_shared(ty, Rc::new(shared))
+    }
+
+    pub(super) fn from_shared(ty: &'static Type, shared: Rc<Shared>) -> Self {
+        Self { ty, shared: Some(shared) }
+    }
+
+    /// The nil map, which is empty and refuses insertion.
+    pub fn nil(ty: &'static Type) -> Self {
+        Self { ty, shared: None }
+    }
+
+    /// The map type.
+    #[inline]
+    pub fn ty(&self) -> &'static Type {
+        self.ty
+    }
+
+    /// Whether it is the nil map.
+    pub fn is_nil(&self) -> bool {
+        self.shared.is_none()
+    }
+
+    /// What `%p` prints, which is the same for clones; 0 for nil.
+    pub fn address(&self) -> usize {
+        self.shared.as_ref().map_or(0, |shared| Rc::as_ptr(shared).addr())
+    }
+
+    /// The number of entries.
+    pub fn len(&self) -> usize {
+        self.shared.as_ref().map_or(0, |shared| shared.table.borrow().entries().len())
+    }
+
+    /// Whether it has no entries.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The value under `key`, whose type counts: an `int64` does not find an `int`.
+    #[inline]
+    pub fn get(&self, key: &Value) -> Option<Value> {
+        self.shared.as_ref()?.table.borrow().get(key).cloned()
+    }
+
+    /// The value under a `string` key.
+    pub fn get_str(&self, key: impl Into<Str>) -> Option<Value> {
+        self.get(&Value::Str(key.into()))
+    }
+
+    /// Sets the value under `key`. It fails only on the nil map.
+    pub fn insert(&self, key: impl Into<Value>, value: impl Into<Value>) -> Result<()> {
+        let shared = self.shared.as_ref().ok_or_else(|| Error::new("cannot add to a nil map"))?;
+        let value = value.into();
+        // With no other handle on this map, the value cannot lead back to it.
+        if value.is_container() && Rc::strong_count(shared) > 1 && !shared.suspected.replace(true) {
+            heap::suspect(Rc::downgrade(shared));
+        }
+        Rc::make_mut(&mut shared.table.borrow_mut()).insert(key.into(), value);
+        Ok(())
+    }
+
+    /// Takes out the value under `key`.
+    pub fn remove(&self, key: &Value) -> Option<Value> {
+        Rc::make_mut(&mut self.shared.as_ref()?.table.borrow_mut()).remove(key)
+    }
+
+    /// The entries, without copying them. The map may be changed while they are in use.
+    pub fn entries(&self) -> Entries {
+        Entries(self.shared.as_ref().map(|shared| {
+            let mut table = shared.table.borrow_mut();
+            if !table.is_sorted() {
+                Rc::make_mut(&mut table).sort();
+            }
+            Rc::clone(&table)
+        }))
+    }
+}
