@@ -88,16 +88,7 @@ impl Error {
         name: &str,
         known: impl IntoIterator<Item = &'k str>,
     ) -> Self {
-        let name = name.to_lowercase();
-        let tolerance = (name.len() / 3).clamp(1, 3);
-        let distance = |known: &str| match known.to_lowercase() {
-            known if known.strip_prefix("sprig_") == Some(&name) => 1,
-            known if known.len().abs_diff(name.len()) > tolerance => usize::MAX,
-            known => strsim::osa_distance(&name, &known),
-        };
-        let nearest = known.into_iter().map(|known| (distance(known), known)).min();
-        let near = nearest.filter(|(distance, _)| *distance <= tolerance);
-        self.0.suggestion = near.map(|(_, known)| known.into());
+        self.0.suggestion = nearest(name, known).map(Into::into);
         self
     }
 
@@ -140,6 +131,20 @@ impl Error {
         }
         Ok(())
     }
+}
+
+/// The one of `known` that `name` is most likely a misspelling of.
+pub(crate) fn nearest<'k>(name: &str, known: impl IntoIterator<Item = &'k str>) -> Option<&'k str> {
+    const LONGEST: usize = 64;
+    let name = name.to_lowercase();
+    let tolerance = (name.len() / 3).clamp(1, 3);
+    let distance = |known: &str| match known.to_lowercase() {
+        known if known.strip_prefix("sprig_") == Some(&name) => 1,
+        known if name.len() > LONGEST || known.len().abs_diff(name.len()) > tolerance => usize::MAX,
+        known => strsim::osa_distance(&name, &known),
+    };
+    let nearest = known.into_iter().map(|known| (distance(known), known)).min();
+    nearest.filter(|(distance, _)| *distance <= tolerance).map(|(_, known)| known)
 }
 
 impl Place {

@@ -63,3 +63,13 @@ impl Depth {
         Error::new(format!("the value holds itself, or is nested more than {} deep", Self::LIMIT))
     }
 }
+
+/// How deep blocks, parentheses and the stages of pipelines may nest in the source.
+pub(crate) const NESTING: usize = 150;
+
+/// Runs `work` with enough stack for the deepest source and the deepest value, whatever the thread.
+#[inline]
+pub(crate) fn with_stack<T>(work: impl FnOnce() -> T) -> T {
+    const NEEDED: usize = if cfg!(debug_assertions) { 1536 << 10 } else { 384 << 10 };
+    stacker::maybe_grow(NEEDED, 8 << 20, work)
+}

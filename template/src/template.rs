@@ -2,7 +2,8 @@
 
 use std::any::Any;
 
-use crate::{Error, Functions, Limits, Result, Value};
+use crate::syntax::{self, Program};
+use crate::{Context, Functions, Limits, Result, Value};
 
 /// How a template is read and run.
 #[derive(Clone, Debug, Default)]
@@ -30,17 +31,26 @@ pub enum MissingKey {
 }
 
 /// A template, compiled once to be run many times.
-pub struct Template {}
+pub struct Template {
+    pub(crate) name: Box<str>,
+    pub(crate) source: Box<[u8]>,
+    pub(crate) program: Program,
+    pub(crate) missing_key: MissingKey,
+    pub(crate) limits: Limits,
+}
 
 impl Template {
     /// Compiles `source`. Errors give `name` as their file.
     pub fn compile(
-        _name: &str,
-        _source: impl AsRef<[u8]>,
-        _functions: &Functions,
-        _options: &Options,
+        name: &str,
+        source: impl AsRef<[u8]>,
+        functions: &Functions,
+        options: &Options,
     ) -> Result<Self> {
-        Err(Error::new("compiling is not available yet"))
+        let source = source.as_ref();
+        let program = syntax::parse(name, source, functions, options)?;
+        let Options { missing_key, limits, .. } = *options;
+        Ok(Self { name: name.into(), source: source.into(), program, missing_key, limits })
     }
 
     /// Runs it with `dot`, and returns the output.
@@ -51,7 +61,7 @@ impl Template {
 
     /// Runs it with `dot` and appends to `out`, which keeps what came before an error. Functions
     /// reach `host` through [`Context::host`](crate::Context::host).
-    pub fn run(&self, _dot: &Value, _host: &mut dyn Any, _out: &mut Vec<u8>) -> Result<()> {
-        Err(Error::new("running is not available yet"))
+    pub fn run(&self, dot: &Value, host: &mut dyn Any, out: &mut Vec<u8>) -> Result<()> {
+        Context::run(self, dot, host, out)
     }
 }

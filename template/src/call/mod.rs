@@ -46,7 +46,9 @@ mod signature;
 pub(crate) use cache::SiteCache;
 pub use cache::{Cached, Compile};
 pub use parameters::{Argument, Dict, Parameter, Rest, StringMap, Strings, Values};
+pub(crate) use registry::Callable;
 pub use registry::Functions;
+pub(crate) use signature::wrong_count;
 pub use signature::{Function, Outcome};
 
 use crate::{Context, Result, Value};

@@ -2,33 +2,61 @@
 //!
 //! Functions that take values fail if one holds itself or the text outgrows the limits.
 
-use crate::{Error, Limits, Result, Str, Value};
+mod directive;
+mod float;
+mod number;
+mod printer;
+mod printf;
+mod spec;
+mod text;
+
+pub use float::write_float;
+pub use printf::Format;
+pub(crate) use text::push_char;
+pub use text::{is_printable, quote, runes};
+
+use crate::{Error, Kind, Limits, Result, Str, Value};
+use printer::Printer;
 
 /// Appends what `%v` prints.
-pub fn write_value(_out: &mut Vec<u8>, _value: &Value, _limits: &Limits) -> Result<()> {
-    Err(Error::new("formatting is not available yet"))
+#[inline]
+pub fn write_value(out: &mut Vec<u8>, value: &Value, limits: &Limits) -> Result<()> {
+    match value {
+        Value::Str(text) => text.append_to(out),
+        Value::Int(number, ty) if ty.stringer().is_none() => number::write_decimal(out, *number),
+        _ => Printer::plain(out, limits).argument(value)?,
+    }
+    limits.check_bytes(out.len())
 }
 
 /// What `%v` prints.
 pub fn display(value: &Value, limits: &Limits) -> Result<Str> {
-    let mut out = Vec::new();
-    write_value(&mut out, value, limits).map(|()| out.into())
+    match value {
+        Value::Str(text) => Ok(text.clone()),
+        _ => Str::build(|out| write_value(out, value, limits)),
+    }
 }
 
 /// Go's `fmt.Sprintf`.
-pub fn sprintf(_format: &[u8], _arguments: &[Value], _limits: &Limits) -> Result<Str> {
-    Err(Error::new("formatting is not available yet"))
+pub fn sprintf(format: &[u8], arguments: &[Value], limits: &Limits) -> Result<Str> {
+    Str::build(|out| Format::parse(format).write(out, arguments, limits))
 }
 
-/// Go's `strconv.AppendFloat`, for a `style` among `b e E f g G x X`. With no `precision` it
-/// writes the fewest digits that read back the same.
-pub fn write_float(_out: &mut Vec<u8>, _number: f64, _style: u8, _precision: Option<usize>) {}
+/// Appends what an action prints: `%v`, but looking through a pointer and naming nil differently.
+#[inline]
+pub(crate) fn write_result(out: &mut Vec<u8>, value: &Value, limits: &Limits) -> Result<()> {
+    match value {
+        Value::Nil => out.extend_from_slice(b"<no value>"),
+        Value::Chan(_) => return Err(Error::new("cannot print a channel; range over it")),
+        Value::Struct(_) | Value::Object(_) if value.address() != 0 => {
+            Printer::plain(out, limits).pointee(value)?;
+        }
+        _ => return write_value(out, value, limits),
+    }
+    limits.check_bytes(out.len())
+}
 
-/// Go's `strconv.AppendQuote`, which is `%q`.
-pub fn quote(_out: &mut Vec<u8>, _text: &[u8]) {}
-
-/// The characters of `text` as Go's `range` gives them, each with its bytes: every byte that is
-/// not UTF-8 is a U+FFFD of its own.
-pub fn runes(text: &[u8]) -> impl Iterator<Item = (char, &[u8])> {
-    text.chunks(1).map(|byte| (char::from(byte[0]), byte))
+/// Whether `print` puts a space between two neighbours.
+pub(crate) fn needs_space(left: &Value, right: &Value) -> bool {
+    [left, right].iter().all(|value| !matches!(value.ty().kind(), Kind::String))
 }

@@ -104,6 +104,12 @@ impl Value {
         matches!(self, Self::Nil)
     }
 
+    /// Whether this is a nil pointer.
+    #[inline]
+    pub fn is_nil_pointer(&self) -> bool {
+        matches!(self, Self::Struct(record) if record.is_nil())
+    }
+
     /// Whether `if` takes its first branch.
     #[inline]
     pub fn is_true(&self) -> bool {
@@ -129,6 +135,16 @@ impl Value {
         match self {
             Self::Str(text) => Some(text),
             Self::NamedStr(text, _) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The value of an integer of any type.
+    #[inline]
+    pub fn as_integer(&self) -> Option<i128> {
+        match *self {
+            Self::Int(number, _) => Some(number.into()),
+            Self::Uint(number, _) => Some(number.into()),
             _ => None,
         }
     }

@@ -1,6 +1,7 @@
 //! Go's strings: immutable bytes that need not be UTF-8.
 
 use std::borrow::{Borrow, Cow};
+use std::cell::Cell;
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -36,6 +37,21 @@ impl Drop for Shared {
 impl Str {
     /// The empty string.
     pub const EMPTY: Self = Self(Repr::Inline { length: 0, bytes: [0; INLINE] });
+
+    /// The string that `write` puts in an empty buffer. The buffer is reused, so a short string
+    /// costs no allocation.
+    #[inline]
+    pub fn build<E>(write: impl FnOnce(&mut Vec<u8>) -> Result<(), E>) -> Result<Self, E> {
+        const LARGEST_KEPT: usize = 64 << 10;
+        thread_local!(static SPARE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
+        let mut buffer = SPARE.take();
+        let built = write(&mut buffer).map(|()| buffer.as_slice().into());
+        if buffer.capacity() <= LARGEST_KEPT {
+            buffer.clear();
+            SPARE.set(buffer);
+        }
+        built
+    }
 
     /// The bytes.
     #[inline]

@@ -1,0 +1,163 @@
+//! Evaluates arguments, and calls functions and methods within the limits.
+
+use smallvec::SmallVec;
+
+use super::Context;
+use crate::call::{Arguments, Method};
+use crate::format::Format;
+use crate::syntax::tree::{Call, Callee, Chain, Operands};
+use crate::{Error, Result, Str, Value};
+
+/// How many bytes handled by a function count as one step.
+const BYTES_PER_STEP: usize = 256;
+
+type Values = SmallVec<[Value; 6]>;
+
+impl Context<'_> {
+    #[inline]
+    pub(super) fn piped(&mut self, operands: &Operands, dot: &Value) -> Result<Option<Value>> {
+        operands.piped.as_ref().map(|piped| self.evaluate(piped, dot)).transpose()
+    }
+
+    #[inline(never)]
+    pub(super) fn call(&mut self, call: &Call, dot: &Value, at: usize) -> Result<Value> {
+        let invoke = |context: &mut Self, values: &[Value]| {
+            let arguments = Arguments { values, site: &call.site };
+            let result = match &call.callee {
+                Callee::Builtin(builtin) => (builtin.call)(context, &arguments),
+                Callee::Added(function) => function(context, &arguments),
+            };
+            let charged = match &result {
+                Ok(value) => context.charge(values, value),
+                Err(error) => Err(error.clone()),
+            };
+            match charged {
+                Ok(()) => result,
+                Err(error) => Err(context.blame(error, call.name, &call.operands, 0, at)),
+            }
+        };
+        match (&call.operands.written[..], &call.operands.piped) {
+            ([], None) => invoke(self, &[]),
+            ([only], None) | ([], Some(only)) => {
+                let values = [self.evaluate(only, dot)?];
+                invoke(self, &values)
+            }
+            ([first, second], None) => {
+                let values = [self.evaluate(first, dot)?, self.evaluate(second, dot)?];
+                invoke(self, &values)
+            }
+            _ => {
+                let mut values = Values::new();
+                let piped = self.piped(&call.operands, dot)?;
+                self.gather(&mut values, &call.operands, piped, dot)?;
+                invoke(self, &values)
+            }
+        }
+    }
+
+    #[inline]
+    fn gather(
+        &mut self,
+        values: &mut Values,
+        operands: &Operands,
+        piped: Option<Value>,
+        dot: &Value,
+    ) -> Result<()> {
+        for operand in &operands.written {
+            values.push(self.evaluate(operand, dot)?);
+        }
+        if let Some(piped) = piped {
+            values.push(piped);
+        }
+        Ok(())
+    }
+
+    /// Calls a method of `chain`, with the chain's `operands` if it is the last member.
+    pub(super) fn call_method(
+        &mut self,
+        method: &Method,
+        receiver: Value,
+        chain: &Chain,
+        last: Option<Option<Value>>,
+        dot: &Value,
+        at: usize,
+    ) -> Result<Value> {
+        let mut values = Values::new();
+        values.push(receiver);
+        if let Some(piped) = last {
+            self.gather(&mut values, &chain.operands, piped, dot)?;
+        }
+        (method.call)(self, &Arguments { values: &values, site: &chain.site })
+            .and_then(|value| self.charge(&values, &value).map(|()| value))
+            .map_err(|error| self.blame(error, method.name, &chain.operands, 1, at))
+    }
+
+    /// Evaluates `operands` above the variables, and hands them to `write` with the output.
+    #[inline]
+    pub(super) fn with_stacked(
+        &mut self,
+        operands: &Operands,
+        dot: &Value,
+        write: impl FnOnce(&mut Vec<u8>, &[Value]) -> Result<()>,
+    ) -> Result<()> {
+        let base = self.slots.len();
+        let piped = self.piped(operands, dot)?;
+        for operand in &operands.written {
+            let value = self.evaluate(operand, dot)?;
+            self.slots.push(value);
+        }
+        if let Some(piped) = piped {
+            self.slots.push(piped);
+        }
+        let result = write(&mut self.out, &self.slots[base..]);
+        self.slots.truncate(base);
+        result
+    }
+
+    #[inline(never)]
+    pub(super) fn sprintf(
+        &mut self,
+        format: &Format,
+        operands: &Operands,
+        dot: &Value,
+        at: usize,
+    ) -> Result<Value> {
+        let (start, limits) = (self.out.len(), self.limits());
+        let written =
+            self.with_stacked(operands, dot, |out, values| format.write(out, values, limits));
+        let text = Value::Str(Str::from(&self.out[start..]));
+        self.out.truncate(start);
+        match written.and_then(|()| self.charge(&[], &text)) {
+            Ok(()) => Ok(text),
+            Err(error) => Err(self.place(error.calling("printf"), at)),
+        }
+    }
+
+    /// Holds a call to the limits, by the text that it was given and what it returned.
+    #[inline]
+    fn charge(&mut self, arguments: &[Value], result: &Value) -> Result<()> {
+        let text_length = |value: &Value| if let Value::Str(text) = value { text.len() } else { 0 };
+        let made = match result {
+            Value::List(list) => size_of_val(&**list),
+            _ => text_length(result),
+        };
+        self.limits().check_bytes(made)?;
+        let handled = made + arguments.iter().map(text_length).sum::<usize>();
+        self.spend((handled / BYTES_PER_STEP) as u64)
+    }
+
+    /// Places an error at the argument that was refused, or else at the call.
+    #[cold]
+    fn blame(
+        &self,
+        error: Error,
+        name: &str,
+        operands: &Operands,
+        receivers: usize,
+        at: usize,
+    ) -> Error {
+        let refused =
+            error.argument().and_then(|index| operands.written.get(index.checked_sub(receivers)?));
+        self.place(error.calling(name), refused.map_or(at, |operand| operand.at))
+    }
+}

@@ -1,0 +1,14 @@
+//! From source to a tree in which every variable is a slot and every function a direct call.
+
+mod blocks;
+mod lexer;
+mod literal;
+mod number;
+mod parser;
+mod pipeline;
+mod resolve;
+mod scope;
+pub mod tree;
+
+pub use parser::parse;
+pub use tree::Program;
