@@ -10,7 +10,7 @@ pub struct Limits {
     /// The bytes that the values made by a run may hold at one time.
     pub memory: usize,
     /// The work: a step is a turn of a `range`, a template call, or 256 bytes that a function
-    /// takes or returns.
+    /// reads or makes.
     pub steps: u64,
     /// The depth of template calls, counting the blocks and parentheses around each.
     pub depth: usize,
@@ -18,7 +18,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { bytes: 128 << 20, memory: 1 << 30, steps: 100_000_000, depth: 20_000 }
+        Self { bytes: 128 << 20, memory: 1 << 30, steps: 100_000_000, depth: 50_000 }
     }
 }
 

@@ -6,7 +6,8 @@ use super::Context;
 use crate::call::{Arguments, Method};
 use crate::format::Format;
 use crate::syntax::tree::{Call, Callee, Chain, Operands};
-use crate::{Error, Result, Str, Value};
+use crate::value::heap;
+use crate::{Error, Result, Value};
 
 /// How many bytes handled by a function count as one step.
 const BYTES_PER_STEP: usize = 256;
@@ -23,18 +24,13 @@ impl Context<'_> {
     pub(super) fn call(&mut self, call: &Call, dot: &Value, at: usize) -> Result<Value> {
         let invoke = |context: &mut Self, values: &[Value]| {
             let arguments = Arguments { values, site: &call.site };
-            let result = match &call.callee {
+            // The builtins reach into long strings without reading them through.
+            let read = if let Callee::Added(_) = call.callee { values } else { &[] };
+            let result = context.metered(read, |context| match &call.callee {
                 Callee::Builtin(builtin) => (builtin.call)(context, &arguments),
                 Callee::Added(function) => function(context, &arguments),
-            };
-            let charged = match &result {
-                Ok(value) => context.charge(values, value),
-                Err(error) => Err(error.clone()),
-            };
-            match charged {
-                Ok(()) => result,
-                Err(error) => Err(context.blame(error, call.name, &call.operands, 0, at)),
-            }
+            });
+            result.map_err(|error| context.blame(error, call.name, &call.operands, 0, at))
         };
         match (&call.operands.written[..], &call.operands.piped) {
             ([], None) => invoke(self, &[]),
@@ -87,8 +83,8 @@ impl Context<'_> {
         if let Some(piped) = last {
             self.gather(&mut values, &chain.operands, piped, dot)?;
         }
-        (method.call)(self, &Arguments { values: &values, site: &chain.site })
-            .and_then(|value| self.charge(&values, &value).map(|()| value))
+        let arguments = Arguments { values: &values, site: &chain.site };
+        self.metered(&values, |context| (method.call)(context, &arguments))
             .map_err(|error| self.blame(error, method.name, &chain.operands, 1, at))
     }
 
@@ -123,27 +119,36 @@ impl Context<'_> {
         at: usize,
     ) -> Result<Value> {
         let (start, limits) = (self.out.len(), self.limits());
-        let written =
-            self.with_stacked(operands, dot, |out, values| format.write(out, values, limits));
-        let text = Value::Str(Str::from(&self.out[start..]));
+        let result = self.metered(&[], |context| {
+            context.with_stacked(operands, dot, |out, values| format.write(out, values, limits))?;
+            Ok(context.out[start..].into())
+        });
         self.out.truncate(start);
-        match written.and_then(|()| self.charge(&[], &text)) {
-            Ok(()) => Ok(text),
-            Err(error) => Err(self.place(error.calling("printf"), at)),
-        }
+        result.map_err(|error| self.place(error.calling("printf"), at))
     }
 
-    /// Holds a call to the limits, by the text that it was given and what it returned.
+    /// Holds a call to the limits, by the text that it reads and the memory that it takes.
     #[inline]
-    fn charge(&mut self, arguments: &[Value], result: &Value) -> Result<()> {
-        let text_length = |value: &Value| if let Value::Str(text) = value { text.len() } else { 0 };
-        let made = match result {
-            Value::List(list) => size_of_val(&**list),
-            _ => text_length(result),
-        };
-        self.limits().check_bytes(made)?;
-        let handled = made + arguments.iter().map(text_length).sum::<usize>();
-        self.spend((handled / BYTES_PER_STEP) as u64)
+    fn metered(
+        &mut self,
+        read: &[Value],
+        call: impl FnOnce(&mut Self) -> Result<Value>,
+    ) -> Result<Value> {
+        let before = heap::in_use();
+        let result = call(self);
+        if let Ok(value) = &result {
+            let text_length =
+                |value: &Value| if let Value::Str(text) = value { text.len() } else { 0 };
+            match value {
+                Value::List(list) => self.limits().check_items(list.len())?,
+                _ => self.limits().check_bytes(text_length(value))?,
+            }
+            let taken = heap::in_use().saturating_sub(before);
+            self.spend(
+                ((taken + read.iter().map(text_length).sum::<usize>()) / BYTES_PER_STEP) as u64,
+            )?;
+        }
+        result
     }
 
     /// Places an error at the argument that was refused, or else at the call.

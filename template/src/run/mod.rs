@@ -35,6 +35,7 @@ impl<'run> Context<'run> {
         host: &'run mut dyn Any,
         out: &mut Vec<u8>,
     ) -> Result<()> {
+        let _outlives_the_context = heap::RunGuard::enter();
         let mut context = Self {
             template,
             host,
@@ -48,8 +49,6 @@ impl<'run> Context<'run> {
         };
         let result = context.call_template(0, dot).map_err(|error| context.place(error, 0));
         *out = mem::take(&mut context.out);
-        drop(context);
-        heap::break_cycles();
         result
     }
 

@@ -61,7 +61,7 @@ fn integer(text: &str) -> Option<i128> {
 fn float(text: &str) -> Option<f64> {
     let (negative, radix, digits) = split(text)?;
     let magnitude = match radix {
-        10 => digits.parse().ok()?,
+        10 if !digits.starts_with(['+', '-']) => digits.parse().ok()?,
         16 => hexadecimal_float(&digits)?,
         _ => return None,
     };

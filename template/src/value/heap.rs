@@ -13,6 +13,7 @@ use super::{Map, Value, types};
 thread_local! {
     static IN_USE: Cell<usize> = const { Cell::new(0) };
     static DROP_DEPTH: Cell<usize> = const { Cell::new(0) };
+    static RUNS: Cell<usize> = const { Cell::new(0) };
     /// Maps that were given a container after they were shared. Every cycle passes through one.
     static SUSPECTS: RefCell<Vec<Weak<Shared>>> = const { RefCell::new(Vec::new()) };
 }
@@ -62,9 +63,27 @@ pub(super) fn suspect(map: Weak<Shared>) {
     });
 }
 
+/// Lives as long as a run. A function may start another, so only the last to end frees cycles.
+pub struct RunGuard(());
+
+impl RunGuard {
+    pub fn enter() -> Self {
+        RUNS.set(RUNS.get() + 1);
+        Self(())
+    }
+}
+
+impl Drop for RunGuard {
+    fn drop(&mut self) {
+        if RUNS.replace(RUNS.get() - 1) == 1 && SUSPECTS.with_borrow(|maps| !maps.is_empty()) {
+            break_cycles();
+        }
+    }
+}
+
 /// Removes the map entries that close a cycle. After a run, only maps that are in a cycle or
 /// belong to the embedder still exist, so there is usually nothing to look at.
-pub fn break_cycles() {
+fn break_cycles() {
     let mut search = HashMap::default();
     // Holding what was visited keeps its addresses from being used again during the search.
     let mut visited = Vec::new();
