@@ -3,6 +3,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | [`workload`] | Seeded resources, in memory or in a folder |
+//! | [`templates`] | Templates, and seeded data for them |
 //! | [`process`] | A child process, with its CPU time and peak memory |
 //! | [`protocol`] | The lines that a watching contender prints |
 //! | [`contender`] | Starting such a contender and timing its lines |
@@ -14,4 +15,5 @@ pub mod process;
 pub mod protocol;
 pub mod samples;
 pub mod table;
+pub mod templates;
 pub mod workload;

@@ -1,4 +1,4 @@
-//! The reader and the store, each operation alone, at three sizes.
+//! The reader and the store, each operation alone, at three sizes; and templates.
 //!
 //! ```text
 //! cargo bench -p liveconf-benches             # everything, in about three minutes
@@ -10,6 +10,7 @@ mod fan_out;
 mod fixture;
 mod parse;
 mod read;
+mod template;
 
 use std::time::Duration;
 
@@ -28,5 +29,6 @@ fn main() {
             group(&mut criterion, &fixture);
         }
     }
+    template::bench(&mut criterion);
     criterion.final_summary();
 }

@@ -6,6 +6,7 @@
 //! ```
 
 mod files;
+mod templates;
 
 use std::path::PathBuf;
 
@@ -30,6 +31,8 @@ enum Comparison {
     /// The baseline of `files`, which starts it as a child
     #[command(name = files::baseline::SUBCOMMAND, hide = true)]
     FilesBaseline { folder: PathBuf },
+    /// Compiling and running templates, beside Go's text/template
+    Templates(templates::Options),
 }
 
 /// The options of every comparison.
@@ -59,5 +62,6 @@ fn main() -> Result<()> {
     match comparison {
         Comparison::Files(options) => files::compare(&common, &options),
         Comparison::FilesBaseline { folder } => files::baseline::watch(&folder),
+        Comparison::Templates(options) => templates::compare(common.seed, &options),
     }
 }
