@@ -1,18 +1,17 @@
 //! Evaluates arguments, and calls functions and methods within the limits.
 
-use smallvec::SmallVec;
-
 use super::Context;
 use crate::call::{Arguments, Method};
 use crate::format::Format;
-use crate::syntax::tree::{Call, Callee, Chain, Operands};
+use crate::syntax::tree::{Call, Callee, Chain, Expr, Operands};
 use crate::value::heap;
 use crate::{Error, Result, Value};
 
 /// How many bytes handled by a function count as one step.
-const BYTES_PER_STEP: usize = 256;
+pub(crate) const BYTES_PER_STEP: usize = 256;
 
-type Values = SmallVec<[Value; 6]>;
+/// The operands still to evaluate, and the piped value that follows them.
+type Pending<'a> = (&'a [Expr], Option<Value>);
 
 impl Context<'_> {
     #[inline]
@@ -22,70 +21,77 @@ impl Context<'_> {
 
     #[inline(never)]
     pub(super) fn call(&mut self, call: &Call, dot: &Value, at: usize) -> Result<Value> {
-        let invoke = |context: &mut Self, values: &[Value]| {
-            let arguments = Arguments { values, site: &call.site };
+        let Call { name, callee, operands, site } = call;
+        let piped = self.piped(operands, dot)?;
+        self.with_arguments(None, (&operands.written, piped), dot, |context, values| {
+            let arguments = Arguments { values, site };
             // The builtins reach into long strings without reading them through.
-            let read = if let Callee::Added(_) = call.callee { values } else { &[] };
-            let result = context.metered(read, |context| match &call.callee {
+            let read = if let Callee::Added(_) = callee { values } else { &[] };
+            let result = context.metered(read, |context| match callee {
                 Callee::Builtin(builtin) => (builtin.call)(context, &arguments),
                 Callee::Added(function) => function(context, &arguments),
             });
-            result.map_err(|error| context.blame(error, call.name, &call.operands, 0, at))
-        };
-        match (&call.operands.written[..], &call.operands.piped) {
-            ([], None) => invoke(self, &[]),
-            ([only], None) | ([], Some(only)) => {
-                let values = [self.evaluate(only, dot)?];
-                invoke(self, &values)
-            }
-            ([first, second], None) => {
-                let values = [self.evaluate(first, dot)?, self.evaluate(second, dot)?];
-                invoke(self, &values)
-            }
-            _ => {
-                let mut values = Values::new();
-                let piped = self.piped(&call.operands, dot)?;
-                self.gather(&mut values, &call.operands, piped, dot)?;
-                invoke(self, &values)
-            }
-        }
+            result.map_err(|error| context.blame(error, name, operands, 0, at))
+        })
     }
 
     #[inline]
-    fn gather(
-        &mut self,
-        values: &mut Values,
-        operands: &Operands,
-        piped: Option<Value>,
-        dot: &Value,
-    ) -> Result<()> {
-        for operand in &operands.written {
-            values.push(self.evaluate(operand, dot)?);
-        }
-        if let Some(piped) = piped {
-            values.push(piped);
-        }
-        Ok(())
-    }
-
-    /// Calls a method of `chain`, with the chain's `operands` if it is the last member.
     pub(super) fn call_method(
         &mut self,
         method: &Method,
         receiver: Value,
+        rest: Pending,
         chain: &Chain,
-        last: Option<Option<Value>>,
         dot: &Value,
         at: usize,
     ) -> Result<Value> {
-        let mut values = Values::new();
-        values.push(receiver);
-        if let Some(piped) = last {
-            self.gather(&mut values, &chain.operands, piped, dot)?;
+        self.with_arguments(Some(receiver), rest, dot, |context, values| {
+            let arguments = Arguments { values, site: &chain.site };
+            let result = context.metered(values, |context| (method.call)(context, &arguments));
+            result.map_err(|error| context.blame(error, method.name, &chain.operands, 1, at))
+        })
+    }
+
+    /// Lines up the arguments of a call, on the stack unless they are many.
+    #[inline(always)]
+    fn with_arguments(
+        &mut self,
+        receiver: Option<Value>,
+        (written, piped): Pending,
+        dot: &Value,
+        invoke: impl FnOnce(&mut Self, &[Value]) -> Result<Value>,
+    ) -> Result<Value> {
+        let first_written = usize::from(receiver.is_some());
+        let count = first_written + written.len() + usize::from(piped.is_some());
+        let (mut two, mut four, mut eight, mut many);
+        let values = match count {
+            0..=2 => {
+                two = [const { Value::Nil }; 2];
+                &mut two[..count]
+            }
+            3..=4 => {
+                four = [const { Value::Nil }; 4];
+                &mut four[..count]
+            }
+            5..=8 => {
+                eight = [const { Value::Nil }; 8];
+                &mut eight[..count]
+            }
+            _ => {
+                many = vec![Value::Nil; count];
+                &mut many[..]
+            }
+        };
+        if let Some(receiver) = receiver {
+            values[0] = receiver;
         }
-        let arguments = Arguments { values: &values, site: &chain.site };
-        self.metered(&values, |context| (method.call)(context, &arguments))
-            .map_err(|error| self.blame(error, method.name, &chain.operands, 1, at))
+        if let Some(piped) = piped {
+            values[count - 1] = piped;
+        }
+        for (place, operand) in values[first_written..].iter_mut().zip(written) {
+            self.evaluate_into(place, operand, dot)?;
+        }
+        invoke(self, values)
     }
 
     /// Evaluates `operands` above the variables, and hands them to `write` with the output.

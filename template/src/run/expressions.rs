@@ -10,9 +10,7 @@ impl Expr {
     #[inline]
     pub(super) fn peek<'v>(&'v self, dot: &'v Value, variables: &'v [Value]) -> Option<&'v Value> {
         let ExprKind::Chain(chain) = &self.kind else { return self.peek_leaf(dot, variables) };
-        let receiver =
-            chain.receiver.peek_leaf(dot, variables).filter(|_| chain.operands.len() == 0)?;
-        chain.members.iter().try_fold(receiver, |receiver, member| member.known_field(receiver))
+        chain.peek_through(&chain.members, dot, variables)
     }
 
     #[inline]
@@ -39,6 +37,21 @@ impl Context<'_> {
     #[inline]
     pub(super) fn store(&mut self, slot: usize, value: Value) {
         self.slots[self.frame + slot] = value;
+    }
+
+    /// Evaluates straight into `place`, which saves moving the value there.
+    #[inline(always)]
+    pub(super) fn evaluate_into(
+        &mut self,
+        place: &mut Value,
+        expr: &Expr,
+        dot: &Value,
+    ) -> Result<()> {
+        match expr.peek(dot, self.variables()) {
+            Some(Value::Str(text)) => *place = Value::Str(text.clone()),
+            _ => *place = self.evaluate(expr, dot)?,
+        }
+        Ok(())
     }
 
     pub(super) fn evaluate(&mut self, expr: &Expr, dot: &Value) -> Result<Value> {

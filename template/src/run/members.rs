@@ -11,7 +11,7 @@ impl Member {
 
     /// The field, if `receiver` has the type that this was last found to be a field of.
     #[inline]
-    pub(super) fn known_field<'v>(&self, receiver: &'v Value) -> Option<&'v Value> {
+    fn known_field<'v>(&self, receiver: &'v Value) -> Option<&'v Value> {
         match (receiver, self.seen.get()) {
             (Value::Struct(record), Some((ty, Meaning::Field(index)))) if ty == record.ty() => {
                 record.values().get(index)
@@ -77,12 +77,74 @@ enum Found {
     Method(&'static crate::call::Method, Value),
 }
 
+impl Chain {
+    /// The value, if it is a key that is there, in a map reached through known fields.
+    #[inline]
+    pub(super) fn known_entry(&self, dot: &Value, variables: &[Value]) -> Option<Value> {
+        let (last, path) = self.members.split_last()?;
+        match (self.peek_through(path, dot, variables)?, last.seen.get()?) {
+            (Value::Map(map), (ty, Meaning::Key)) if ty == map.ty() => map.get(&last.key),
+            _ => None,
+        }
+    }
+
+    /// The value at the end of `path`, if all of it is known fields.
+    #[inline]
+    pub(super) fn peek_through<'v>(
+        &'v self,
+        path: &[Member],
+        dot: &'v Value,
+        variables: &'v [Value],
+    ) -> Option<&'v Value> {
+        let receiver =
+            self.receiver.peek_leaf(dot, variables).filter(|_| self.operands.len() == 0)?;
+        path.iter().try_fold(receiver, |receiver, member| member.known_field(receiver))
+    }
+}
+
 impl Context<'_> {
     #[inline(never)]
     pub(super) fn chain(&mut self, chain: &Chain, dot: &Value) -> Result<Value> {
-        let mut piped = self.piped(&chain.operands, dot)?;
-        let is_leaf = chain.receiver.peek_leaf(dot, self.variables()).is_some();
-        let mut held = if is_leaf { None } else { Some(self.evaluate(&chain.receiver, dot)?) };
+        if let Some(entry) = chain.known_entry(dot, self.variables()) {
+            return Ok(entry);
+        }
+        match (&chain.members[..], &chain.operands.piped) {
+            ([only], None) if matches!(only.seen.get(), Some((_, Meaning::Method(_)))) => {
+                let receiver = self.evaluate(&chain.receiver, dot)?;
+                match only.seen.get() {
+                    Some((ty, Meaning::Method(method)))
+                        if ty == receiver.ty() && !receiver.is_nil_pointer() =>
+                    {
+                        self.call_method(
+                            method,
+                            receiver,
+                            (&chain.operands.written, None),
+                            chain,
+                            dot,
+                            only.at,
+                        )
+                    }
+                    _ => self.walk(chain, Some(receiver), None, dot),
+                }
+            }
+            _ => {
+                let piped = self.piped(&chain.operands, dot)?;
+                let is_leaf = chain.receiver.peek_leaf(dot, self.variables()).is_some();
+                let held = if is_leaf { None } else { Some(self.evaluate(&chain.receiver, dot)?) };
+                self.walk(chain, held, piped, dot)
+            }
+        }
+    }
+
+    /// Looks up each member in turn, starting from `held`, or else from a receiver that is a leaf.
+    #[inline(never)]
+    fn walk(
+        &mut self,
+        chain: &Chain,
+        mut held: Option<Value>,
+        mut piped: Option<Value>,
+        dot: &Value,
+    ) -> Result<Value> {
         for (index, member) in chain.members.iter().enumerate() {
             let is_last = index + 1 == chain.members.len();
             let receiver =
@@ -95,8 +157,12 @@ impl Context<'_> {
                 Found::Value(value) => value,
                 Found::Absent => return Ok(Value::Nil),
                 Found::Method(method, receiver) => {
-                    let last = is_last.then(|| piped.take());
-                    self.call_method(method, receiver, chain, last, dot, member.at)?
+                    let rest = if is_last {
+                        (&chain.operands.written[..], piped.take())
+                    } else {
+                        (&[][..], None)
+                    };
+                    self.call_method(method, receiver, rest, chain, dot, member.at)?
                 }
             });
         }

@@ -14,7 +14,7 @@ thread_local! {
     static IN_USE: Cell<usize> = const { Cell::new(0) };
     static DROP_DEPTH: Cell<usize> = const { Cell::new(0) };
     static RUNS: Cell<usize> = const { Cell::new(0) };
-    /// Maps that were given a container after they were shared. Every cycle passes through one.
+    /// Maps that were given a container after they were made. Every cycle passes through one.
     static SUSPECTS: RefCell<Vec<Weak<Shared>>> = const { RefCell::new(Vec::new()) };
 }
 

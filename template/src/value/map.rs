@@ -108,8 +108,7 @@ impl Map {
     pub fn insert(&self, key: impl Into<Value>, value: impl Into<Value>) -> Result<()> {
         let shared = self.shared.as_ref().ok_or_else(|| Error::new("cannot add to a nil map"))?;
         let value = value.into();
-        // With no other handle on this map, the value cannot lead back to it.
-        if value.is_container() && Rc::strong_count(shared) > 1 && !shared.suspected.replace(true) {
+        if value.is_container() && !shared.suspected.replace(true) {
             heap::suspect(Rc::downgrade(shared));
         }
         Rc::make_mut(&mut shared.table.borrow_mut()).insert(key.into(), value);

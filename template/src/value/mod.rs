@@ -1,4 +1,4 @@
-//! Go's values: 24 bytes each, cheap to clone, and for one thread.
+//! Go's values: 32 bytes each, cheap to clone, and for one thread.
 
 mod chan;
 mod convert;
@@ -56,7 +56,7 @@ pub enum Value {
     Object(Rc<dyn Object>),
 }
 
-const _: () = assert!(size_of::<Value>() <= 24);
+const _: () = assert!(size_of::<Value>() <= 32);
 
 impl Value {
     /// An `int`.

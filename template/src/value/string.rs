@@ -10,16 +10,29 @@ use std::rc::Rc;
 
 use super::heap;
 
-const INLINE: usize = 22;
+const INLINE: usize = 23;
 
 /// A byte string. Short ones need no allocation, and clones of long ones share their bytes.
 #[derive(Clone)]
 pub struct Str(Repr);
 
+// With a tag of one byte, values are moved in overlapping pieces, which stalls the processor.
 #[derive(Clone)]
+#[repr(u64)]
 enum Repr {
-    Inline { length: u8, bytes: [u8; INLINE] },
+    Inline(Inline),
     Shared(Shared),
+}
+
+/// The text, zeros, and its length in the last byte.
+#[derive(Clone, Copy, PartialEq)]
+struct Inline([u8; INLINE + 1]);
+
+impl Inline {
+    #[inline]
+    fn len(&self) -> usize {
+        usize::from(self.0[INLINE]).min(INLINE)
+    }
 }
 
 #[derive(Clone)]
@@ -36,7 +49,7 @@ impl Drop for Shared {
 
 impl Str {
     /// The empty string.
-    pub const EMPTY: Self = Self(Repr::Inline { length: 0, bytes: [0; INLINE] });
+    pub const EMPTY: Self = Self(Repr::Inline(Inline([0; INLINE + 1])));
 
     /// The string that `write` puts in an empty buffer. The buffer is reused, so a short string
     /// costs no allocation.
@@ -57,7 +70,7 @@ impl Str {
     #[inline]
     pub fn as_bytes(&self) -> &[u8] {
         match &self.0 {
-            Repr::Inline { length, bytes } => &bytes[..usize::from(*length).min(INLINE)],
+            Repr::Inline(inline) => &inline.0[..inline.len()],
             Repr::Shared(shared) => &shared.0,
         }
     }
@@ -72,9 +85,9 @@ impl Str {
     pub fn append_to(&self, out: &mut Vec<u8>) {
         match &self.0 {
             // A copy of fixed size is two moves, where one of varying size is a call.
-            Repr::Inline { length, bytes } => {
-                let end = out.len() + usize::from(*length);
-                out.extend_from_slice(bytes);
+            Repr::Inline(inline) => {
+                let end = out.len() + inline.len();
+                out.extend_from_slice(&inline.0);
                 out.truncate(end);
             }
             Repr::Shared(shared) => out.extend_from_slice(&shared.0),
@@ -89,9 +102,10 @@ impl From<&[u8]> for Str {
             heap::claim(text.len());
             return Self(Repr::Shared(Shared(text.into())));
         }
-        let mut bytes = [0; INLINE];
+        let mut bytes = [0; INLINE + 1];
+        bytes[INLINE] = text.len() as u8;
         bytes[..text.len()].copy_from_slice(text);
-        Self(Repr::Inline { length: text.len() as u8, bytes })
+        Self(Repr::Inline(Inline(bytes)))
     }
 }
 
@@ -141,10 +155,7 @@ impl PartialEq for Str {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
         match (&self.0, &other.0) {
-            // The bytes past the length are always zero.
-            (Repr::Inline { length, bytes }, Repr::Inline { length: theirs, bytes: others }) => {
-                length == theirs && bytes == others
-            }
+            (Repr::Inline(ours), Repr::Inline(theirs)) => ours == theirs,
             (Repr::Shared(ours), Repr::Shared(theirs)) => ours.0 == theirs.0,
             _ => false,
         }
