@@ -4,17 +4,13 @@ use std::cell::Cell;
 use std::io::{BufReader, Cursor};
 
 use libyaml_safer::{Encoding, EventData, Mark};
+use liveconf_yaml::{MISTAKEN_FOR_BOM, STAND_IN, needs_stand_ins};
 
 use super::syntax;
 use crate::document::error::Fallible;
 
 /// The parser widens its input to four bytes a character, so it is handed a little at a time.
 const CHUNK_SIZE: usize = 4096;
-
-/// The parser mistakes this Chinese character for a byte order mark at the start of a line, and
-/// drops it. So it sees a noncharacter of the same length in its place.
-const MISTAKEN: &str = "\u{7eff}";
-const STAND_IN: &str = "\u{fdd0}";
 
 /// It owns its input so that it can outlive the document.
 type Inner = libyaml_safer::Parser<BufReader<Cursor<String>>>;
@@ -40,9 +36,9 @@ impl<'a> Parser<'a> {
         if !input.ends_with('\n') {
             input.push('\n');
         }
-        let has_stand_ins = !input.is_ascii() && input.lines().any(|it| it.starts_with(MISTAKEN));
+        let has_stand_ins = needs_stand_ins(&input);
         if has_stand_ins {
-            input = input.replace(MISTAKEN, STAND_IN);
+            input = input.replace(MISTAKEN_FOR_BOM, STAND_IN);
         }
         let mut inner = SPARE.take().unwrap_or_default();
         inner.set_encoding(Encoding::Utf8);
@@ -59,7 +55,7 @@ impl<'a> Parser<'a> {
         if self.has_stand_ins
             && let EventData::Scalar { value, .. } = &mut event.data
         {
-            *value = value.replace(STAND_IN, MISTAKEN);
+            *value = value.replace(STAND_IN, MISTAKEN_FOR_BOM);
         }
         Ok((event.data, offset_of(event.start_mark)))
     }
