@@ -10,7 +10,7 @@ use crate::value::heap;
 use crate::{Error, Result, Value};
 
 /// How many bytes handled by a function count as one step.
-const BYTES_PER_STEP: usize = 256;
+pub(crate) const BYTES_PER_STEP: usize = 256;
 
 type Values = SmallVec<[Value; 6]>;
 

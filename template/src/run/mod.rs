@@ -5,6 +5,8 @@ mod calls;
 mod expressions;
 mod members;
 
+pub(crate) use calls::BYTES_PER_STEP;
+
 use std::any::Any;
 use std::mem;
 

@@ -3,7 +3,7 @@
 mod blocks;
 mod lexer;
 mod literal;
-mod number;
+pub mod number;
 mod parser;
 mod pipeline;
 mod resolve;

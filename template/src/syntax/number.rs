@@ -58,7 +58,8 @@ fn integer(text: &str) -> Option<i128> {
     Some(if negative { -magnitude } else { magnitude })
 }
 
-fn float(text: &str) -> Option<f64> {
+/// A finite float, decimal or hexadecimal.
+pub fn float(text: &str) -> Option<f64> {
     let (negative, radix, digits) = split(text)?;
     let magnitude = match radix {
         10 if !digits.starts_with(['+', '-']) => digits.parse().ok()?,
