@@ -8,11 +8,6 @@ use unicode_general_category::{GeneralCategory, get_general_category};
 use crate::format::runes;
 use crate::{Limits, List, Result, Str, Value, types};
 
-/// Appends the UTF-8 of `rune`.
-pub(crate) fn push_rune(out: &mut Vec<u8>, rune: char) {
-    out.extend_from_slice(rune.encode_utf8(&mut [0; 4]).as_bytes());
-}
-
 /// The text with a U+FFFD for each byte that is not UTF-8.
 pub(crate) fn mend(text: &[u8]) -> Cow<'_, str> {
     str::from_utf8(text).map_or_else(|_| runes(text).map(|(rune, _)| rune).collect(), Cow::Borrowed)
@@ -22,6 +17,11 @@ pub(crate) fn mend(text: &[u8]) -> Cow<'_, str> {
 pub(crate) fn hex(bytes: &[u8]) -> Vec<u8> {
     let digit = |nibble: u8| b"0123456789abcdef"[usize::from(nibble)];
     bytes.iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect()
+}
+
+/// The letter that follows a backslash to stand for `byte`, in both JSON and TOML.
+pub(crate) fn short_escape(byte: u8) -> Option<u8> {
+    b"\"\\\n\r\t\x08\x0c".iter().position(|&special| special == byte).map(|at| b"\"\\nrtbf"[at])
 }
 
 /// The bytes of a `[]uint8`.

@@ -2,6 +2,7 @@
 //!
 //! It differs from serde_json in mending invalid UTF-8 and lone surrogates, where that refuses them.
 
+use crate::format::push_char;
 use crate::functions::budget::Budget;
 use crate::functions::text;
 use crate::{Depth, Error, Limits, Map, Result, Str, Value, types};
@@ -111,7 +112,7 @@ impl Reader<'_> {
                 return Ok(decoded.into());
             }
             self.require(b"\\", "a closing quote")?;
-            text::push_rune(&mut decoded, self.escape()?);
+            push_char(&mut decoded, self.escape()?);
         }
     }
 

@@ -94,14 +94,8 @@ impl Writer<'_> {
             self.raw(plain);
             // The decoder is shown one character's worth, so that it never reads far ahead.
             let Some((rune, bytes)) = runes(&rest[..rest.len().min(4)]).next() else { break };
-            match rune {
-                '"' => self.raw("\\\""),
-                '\\' => self.raw("\\\\"),
-                '\n' => self.raw("\\n"),
-                '\r' => self.raw("\\r"),
-                '\t' => self.raw("\\t"),
-                '\x08' => self.raw("\\b"),
-                '\x0c' => self.raw("\\f"),
+            match text::short_escape(bytes[0]) {
+                Some(letter) => self.raw([b'\\', letter]),
                 _ if bytes.len() == 1 || matches!(rune, '\u{2028}' | '\u{2029}') => {
                     self.raw("\\u");
                     self.raw(text::hex(&(rune as u16).to_be_bytes()));
