@@ -70,8 +70,7 @@ impl Scratch {
 /// Returns the empty string, so that the action prints nothing.
 #[inline]
 fn set(map: &Map, key: &Str, value: &Value) -> Result<Str> {
-    // A map with a single handle is taken to be in no cycle, but the store can be put in itself.
-    map.clone().insert(key, value).map(|()| Str::EMPTY)
+    map.insert(key, value).map(|()| Str::EMPTY)
 }
 
 fn set_new(map: &Map, key: &Str, value: &Value) -> Result<Str> {

@@ -35,9 +35,9 @@ pub(super) fn release(bytes: usize) {
 }
 
 #[inline]
-pub(super) fn size_of_container<T>(members: &Vec<T>) -> usize {
+pub(super) fn size_of_container<T>(capacity: usize) -> usize {
     const HEADERS: usize = 96;
-    HEADERS + members.capacity() * size_of::<T>()
+    HEADERS + capacity * size_of::<T>()
 }
 
 /// Runs `drop_members`, on more stack if a long chain of containers is using this one up.

@@ -5,28 +5,38 @@ use std::rc::Rc;
 
 use super::{Str, Type, Value, heap, types};
 
-struct Items(Vec<Value>);
+/// Shared values, or none for nil.
+#[derive(Clone)]
+struct Items(Option<Rc<[Value]>>);
 
 impl Items {
-    fn new(values: Vec<Value>) -> Option<Rc<Self>> {
-        heap::claim(heap::size_of_container(&values));
-        Some(Rc::new(Self(values)))
+    fn new(values: Vec<Value>) -> Self {
+        heap::claim(heap::size_of_container::<Value>(values.len()));
+        Self(Some(values.into()))
     }
 
     #[inline]
-    fn values(items: &Option<Rc<Self>>) -> &[Value] {
-        items.as_ref().map_or(&[], |items| &items.0)
+    fn values(&self) -> &[Value] {
+        self.0.as_deref().unwrap_or_default()
     }
 
-    fn address(items: &Option<Rc<Self>>) -> usize {
-        items.as_ref().map_or(0, |items| Rc::as_ptr(items).addr())
+    fn address(&self) -> usize {
+        self.0.as_ref().map_or(0, |values| Rc::as_ptr(values).addr())
+    }
+
+    #[inline(never)]
+    fn free(&mut self) {
+        heap::release(heap::size_of_container::<Value>(self.values().len()));
+        heap::drop_nested(|| self.0 = None);
     }
 }
 
 impl Drop for Items {
+    #[inline]
     fn drop(&mut self) {
-        heap::release(heap::size_of_container(&self.0));
-        heap::drop_nested(|| self.0.clear());
+        if self.0.as_ref().is_some_and(|values| Rc::strong_count(values) == 1) {
+            self.free();
+        }
     }
 }
 
@@ -34,7 +44,7 @@ impl Drop for Items {
 #[derive(Clone)]
 pub struct List {
     ty: &'static Type,
-    items: Option<Rc<Items>>,
+    items: Items,
 }
 
 impl List {
@@ -51,7 +61,7 @@ impl List {
 
     /// The nil slice, which is empty, but `null` in JSON.
     pub fn nil(ty: &'static Type) -> Self {
-        Self { ty, items: None }
+        Self { ty, items: Items(None) }
     }
 
     /// The slice type.
@@ -62,12 +72,12 @@ impl List {
 
     /// Whether it is the nil slice.
     pub fn is_nil(&self) -> bool {
-        self.items.is_none()
+        self.items.0.is_none()
     }
 
     /// What `%p` prints; 0 for nil.
     pub fn address(&self) -> usize {
-        Items::address(&self.items)
+        self.items.address()
     }
 }
 
@@ -76,7 +86,7 @@ impl Deref for List {
 
     #[inline]
     fn deref(&self) -> &[Value] {
-        Items::values(&self.items)
+        self.items.values()
     }
 }
 
@@ -84,7 +94,7 @@ impl Deref for List {
 #[derive(Clone)]
 pub struct Struct {
     ty: &'static Type,
-    values: Option<Rc<Items>>,
+    values: Items,
 }
 
 impl Struct {
@@ -99,7 +109,7 @@ impl Struct {
 
     /// The nil pointer of type `ty`, which may also be that of a host object.
     pub fn nil(ty: &'static Type) -> Self {
-        Self { ty, values: None }
+        Self { ty, values: Items(None) }
     }
 
     /// The struct or pointer type.
@@ -111,13 +121,13 @@ impl Struct {
     /// Whether it is a nil pointer.
     #[inline]
     pub fn is_nil(&self) -> bool {
-        self.values.is_none()
+        self.values.0.is_none()
     }
 
     /// The values of the type's fields, in order; none for a nil pointer.
     #[inline]
     pub fn values(&self) -> &[Value] {
-        Items::values(&self.values)
+        self.values.values()
     }
 
     /// The value of the field `name`.
@@ -127,6 +137,6 @@ impl Struct {
 
     /// What `%p` prints; 0 for nil.
     pub fn address(&self) -> usize {
-        Items::address(&self.values)
+        self.values.address()
     }
 }

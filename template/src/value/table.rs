@@ -30,7 +30,7 @@ impl Table {
     }
 
     fn claiming(entries: Vec<(Value, Value)>, index: Option<Box<Index>>) -> Self {
-        heap::claim(heap::size_of_container(&entries));
+        heap::claim(footprint(&entries));
         Self { entries, index }
     }
 
@@ -61,7 +61,7 @@ impl Table {
         if self.index.is_none() && self.entries.len() == SMALL {
             self.rebuild_index();
         }
-        heap::release(heap::size_of_container(&self.entries));
+        heap::release(footprint(&self.entries));
         let entries = &mut self.entries;
         if let Some(Index { positions, hasher, unsorted }) = self.index.as_deref_mut() {
             *unsorted |= entries.last().is_some_and(|(last, _)| order(last, &key).is_gt());
@@ -72,7 +72,7 @@ impl Table {
             let before = entries.iter().rposition(|(other, _)| order(other, &key).is_lt());
             entries.insert(before.map_or(0, |position| position + 1), (key, value));
         }
-        heap::claim(heap::size_of_container(entries));
+        heap::claim(footprint(entries));
     }
 
     pub fn remove(&mut self, key: &Value) -> Option<Value> {
@@ -118,7 +118,7 @@ impl Clone for Table {
 
 impl Drop for Table {
     fn drop(&mut self) {
-        heap::release(heap::size_of_container(&self.entries));
+        heap::release(footprint(&self.entries));
         heap::drop_nested(|| self.entries.clear());
     }
 }
@@ -172,4 +172,8 @@ fn scalar(key: &Value) -> i128 {
         Value::Complex(real, imaginary) => (float(*real) << 64) + float(*imaginary),
         other => other.address() as i128,
     }
+}
+
+fn footprint(entries: &Vec<(Value, Value)>) -> usize {
+    heap::size_of_container::<(Value, Value)>(entries.capacity())
 }

@@ -68,7 +68,7 @@ fn recursion_through_the_deepest_source_does_not_overflow() {
     let source = format!(
         "{{{{ block `t` 1 }}}}{open}{deep_value}{{{{ template `t` }}}}{close}{{{{ end }}}}"
     );
-    assert!(refusal(&source).contains("deeper than"));
+    assert!(render(source).unwrap_err().message().contains("deeper than"));
 }
 
 #[test]

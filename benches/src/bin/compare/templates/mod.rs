@@ -25,6 +25,9 @@ pub struct Options {
     /// The least CPU time of one measurement
     #[arg(long, default_value_t = 200, value_name = "MILLISECONDS")]
     period: u64,
+    /// Have Go compile a regular expression at every call, and not once
+    #[arg(long)]
+    recompile_patterns: bool,
 }
 
 /// One measurement of one side, in CPU time.
@@ -51,7 +54,7 @@ pub fn compare(seed: u64, options: &Options) -> Result<()> {
         let (mut compile, mut run) = <([Samples<Duration>; 2], [Samples<Duration>; 2])>::default();
         let mut bytes = 0;
         for _ in 0..options.rounds {
-            let sides = [ours(case, &dot, period)?, theirs(folder, period)?];
+            let sides = [ours(case, &dot, period)?, theirs(folder, options)?];
             ensure!(sides[0].output == sides[1].output, "the outputs of {} differ", case.name);
             bytes = sides[0].output.len();
             for (side, round) in sides.iter().enumerate() {
@@ -101,9 +104,12 @@ fn measure<T>(
     }
 }
 
-fn theirs(folder: &Path, period: Duration) -> Result<Round> {
-    let period = format!("-period={}ms", period.as_millis());
-    let figures = stdout(Command::new(folder.join("peer")).arg(period).current_dir(folder))?;
+fn theirs(folder: &Path, options: &Options) -> Result<Round> {
+    let flags = [
+        format!("-period={}ms", options.period),
+        format!("-recompile={}", options.recompile_patterns),
+    ];
+    let figures = stdout(Command::new(folder.join("peer")).args(flags).current_dir(folder))?;
     let (compile, run) = figures.trim().split_once(' ').context("expected two figures from Go")?;
     Ok(Round {
         compile: Duration::from_nanos(compile.parse()?),

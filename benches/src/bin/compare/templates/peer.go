@@ -45,14 +45,15 @@ func (s *Scratch) MapSet(key, inner string, value any) string {
 }
 
 var (
-	scratch  Scratch
-	patterns = map[string]*regexp.Regexp{}
+	scratch   Scratch
+	patterns  = map[string]*regexp.Regexp{}
+	recompile = flag.Bool("recompile", false, "compile a pattern at every call")
 )
 
-// Each pattern is compiled once, so that Go is timed on matching alone.
+// By default each pattern is compiled once, so that Go is timed on matching alone.
 func pattern(source string) *regexp.Regexp {
 	compiled := patterns[source]
-	if compiled == nil {
+	if compiled == nil || *recompile {
 		compiled = regexp.MustCompile(source)
 		patterns[source] = compiled
 	}
