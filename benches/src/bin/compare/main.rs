@@ -8,6 +8,7 @@
 mod ffi;
 mod files;
 mod kubernetes;
+mod templates;
 
 use std::path::{Path, PathBuf};
 
@@ -39,6 +40,8 @@ enum Comparison {
     /// The peer of `kubernetes`, which starts it as a child
     #[command(name = kubernetes::reflector::SUBCOMMAND, hide = true)]
     KubernetesReflector { kubeconfig: PathBuf },
+    /// Compiling and running templates, beside Go's text/template
+    Templates(templates::Options),
 }
 
 /// The options of every comparison.
@@ -76,5 +79,6 @@ fn main() -> Result<()> {
         Comparison::FilesBaseline { folder } => files::baseline::watch(&folder),
         Comparison::Kubernetes(options) => kubernetes::compare(&common, &options),
         Comparison::KubernetesReflector { kubeconfig } => kubernetes::reflector::watch(&kubeconfig),
+        Comparison::Templates(options) => templates::compare(common.seed, &options),
     }
 }

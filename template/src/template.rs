@@ -1,0 +1,67 @@
+//! A compiled template.
+
+use std::any::Any;
+
+use crate::syntax::{self, Program};
+use crate::{Context, Functions, Limits, Result, Value};
+
+/// How a template is read and run.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// What opens an action; `{{` if empty.
+    pub left_delimiter: String,
+    /// What closes an action; `}}` if empty.
+    pub right_delimiter: String,
+    /// What `.name` gives for a key that a map lacks.
+    pub missing_key: MissingKey,
+    /// What one run may use.
+    pub limits: Limits,
+}
+
+/// Go's `missingkey` option.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum MissingKey {
+    /// The zero value of the map's values, as in consul-template.
+    #[default]
+    Zero,
+    /// No value, whatever the map's type: Go's own default.
+    Invalid,
+    /// An error.
+    Error,
+}
+
+/// A template, compiled once to be run many times.
+pub struct Template {
+    pub(crate) name: Box<str>,
+    pub(crate) source: Box<[u8]>,
+    pub(crate) program: Program,
+    pub(crate) missing_key: MissingKey,
+    pub(crate) limits: Limits,
+}
+
+impl Template {
+    /// Compiles `source`. Errors give `name` as their file.
+    pub fn compile(
+        name: &str,
+        source: impl AsRef<[u8]>,
+        functions: &Functions,
+        options: &Options,
+    ) -> Result<Self> {
+        let source = source.as_ref();
+        let program = syntax::parse(name, source, functions, options)?;
+        let Options { missing_key, limits, .. } = *options;
+        Ok(Self { name: name.into(), source: source.into(), program, missing_key, limits })
+    }
+
+    /// Runs it with `dot`, and returns the output.
+    pub fn render(&self, dot: &Value) -> Result<Vec<u8>> {
+        let mut out = Vec::new();
+        self.run(dot, &mut (), &mut out).map(|()| out)
+    }
+
+    /// Runs it with `dot` and appends to `out`, which keeps what came before an error. Functions
+    /// reach `host` through [`Context::host`](crate::Context::host).
+    pub fn run(&self, dot: &Value, host: &mut dyn Any, out: &mut Vec<u8>) -> Result<()> {
+        Context::run(self, dot, host, out)
+    }
+}

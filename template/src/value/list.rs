@@ -1,0 +1,142 @@
+//! Slices and structs: fixed sequences of values, shared by their clones.
+
+use std::ops::Deref;
+use std::rc::Rc;
+
+use super::{Str, Type, Value, heap, types};
+
+/// Shared values, or none for nil.
+#[derive(Clone)]
+struct Items(Option<Rc<[Value]>>);
+
+impl Items {
+    fn new(values: Vec<Value>) -> Self {
+        heap::claim(heap::size_of_container::<Value>(values.len()));
+        Self(Some(values.into()))
+    }
+
+    #[inline]
+    fn values(&self) -> &[Value] {
+        self.0.as_deref().unwrap_or_default()
+    }
+
+    fn address(&self) -> usize {
+        self.0.as_ref().map_or(0, |values| Rc::as_ptr(values).addr())
+    }
+
+    #[inline(never)]
+    fn free(&mut self) {
+        heap::release(heap::size_of_container::<Value>(self.values().len()));
+        heap::drop_nested(|| self.0 = None);
+    }
+}
+
+impl Drop for Items {
+    #[inline]
+    fn drop(&mut self) {
+        if self.0.as_ref().is_some_and(|values| Rc::strong_count(values) == 1) {
+            self.free();
+        }
+    }
+}
+
+/// A Go slice. It dereferences to its items.
+#[derive(Clone)]
+pub struct List {
+    ty: &'static Type,
+    items: Items,
+}
+
+impl List {
+    /// A list of the slice type `ty`, which its `items` must suit.
+    pub fn new(ty: &'static Type, items: Vec<Value>) -> Self {
+        Self { ty, items: Items::new(items) }
+    }
+
+    /// A `[]string`.
+    pub fn strings(items: impl IntoIterator<Item = impl Into<Str>>) -> Self {
+        let items = items.into_iter().map(|item| Value::Str(item.into()));
+        Self::new(&types::STRING_LIST, items.collect())
+    }
+
+    /// The nil slice, which is empty, but `null` in JSON.
+    pub fn nil(ty: &'static Type) -> Self {
+        Self { ty, items: Items(None) }
+    }
+
+    /// The slice type.
+    #[inline]
+    pub fn ty(&self) -> &'static Type {
+        self.ty
+    }
+
+    /// Whether it is the nil slice.
+    pub fn is_nil(&self) -> bool {
+        self.items.0.is_none()
+    }
+
+    /// What `%p` prints; 0 for nil.
+    pub fn address(&self) -> usize {
+        self.items.address()
+    }
+}
+
+impl Deref for List {
+    type Target = [Value];
+
+    #[inline]
+    fn deref(&self) -> &[Value] {
+        self.items.values()
+    }
+}
+
+/// A Go struct, or a pointer to one.
+#[derive(Clone)]
+pub struct Struct {
+    ty: &'static Type,
+    values: Items,
+}
+
+impl Struct {
+    /// A value of the struct or pointer type `ty`.
+    ///
+    /// # Panics
+    /// Unless there is one value for each field of the type.
+    pub fn new(ty: &'static Type, values: Vec<Value>) -> Self {
+        assert_eq!(values.len(), ty.fields().len(), "the fields of {ty:?}");
+        Self { ty, values: Items::new(values) }
+    }
+
+    /// The nil pointer of type `ty`, which may also be that of a host object.
+    pub fn nil(ty: &'static Type) -> Self {
+        Self { ty, values: Items(None) }
+    }
+
+    /// The struct or pointer type.
+    #[inline]
+    pub fn ty(&self) -> &'static Type {
+        self.ty
+    }
+
+    /// Whether it is a nil pointer.
+    #[inline]
+    pub fn is_nil(&self) -> bool {
+        self.values.0.is_none()
+    }
+
+    /// The values of the type's fields, in order; none for a nil pointer.
+    #[inline]
+    pub fn values(&self) -> &[Value] {
+        self.values.values()
+    }
+
+    /// The value of the field `name`.
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.values().get(self.ty.fields().iter().position(|field| field.name == name)?)
+    }
+
+    /// What `%p` prints; 0 for nil.
+    pub fn address(&self) -> usize {
+        self.values.address()
+    }
+}
