@@ -141,6 +141,10 @@ fn without_underscores(text: &str) -> Option<Cow<'_, str>> {
 }
 
 fn integer(text: &str) -> Option<i128> {
+    // In binary alone, the sign may follow the prefix.
+    if let Some(signed) = text.strip_prefix("0b").filter(|rest| rest.starts_with(['+', '-'])) {
+        return i64::from_str_radix(signed, 2).ok().map(i128::from);
+    }
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (radix, digits) = match unsigned.as_bytes() {
         [b'0', b'x' | b'X', ..] => (16, &unsigned[2..]),
