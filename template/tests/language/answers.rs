@@ -3,7 +3,7 @@
 //! A line is a template, a tab, and `=` with the output, `parse error` or `run error`. In both
 //! columns `%XX` after a backslash stands for a byte.
 
-use liveconf_template::{MissingKey, Options, Template};
+use liveconf_template::{Functions, MissingKey, Options, Template};
 
 use crate::fixture;
 
@@ -18,12 +18,16 @@ fn unescape(text: &str) -> Vec<u8> {
 }
 
 fn check(table: &str, missing_key: MissingKey) {
-    let (functions, data) = (fixture::functions(), fixture::data());
+    check_with(&fixture::functions(), table, missing_key);
+}
+
+fn check_with(functions: &Functions, table: &str, missing_key: MissingKey) {
+    let data = fixture::data();
     let options = Options { missing_key, ..Options::default() };
     assert!(!table.is_empty());
     for line in table.lines() {
         let (source, expected) = line.split_once('\t').unwrap();
-        let compiled = Template::compile("t", unescape(source), &functions, &options);
+        let compiled = Template::compile("t", unescape(source), functions, &options);
         let answer = match compiled.map(|template| template.render(&data)) {
             Err(_) => b"parse error".to_vec(),
             Ok(Err(_)) => b"run error".to_vec(),
@@ -56,4 +60,18 @@ fn missing_keys_as_errors() {
 #[test]
 fn missing_keys_as_no_value() {
     check(include_str!("answers/missing-key-invalid.tsv"), MissingKey::Invalid);
+}
+
+/// These answers are consul-template v0.41.1's, or those of the Go libraries that it calls.
+#[test]
+fn functions_of_consul_template() {
+    for table in [
+        include_str!("answers/helpers.tsv"),
+        include_str!("answers/json.tsv"),
+        include_str!("answers/regex.tsv"),
+        include_str!("answers/toml.tsv"),
+        include_str!("answers/yaml.tsv"),
+    ] {
+        check_with(&Functions::standard(), table, MissingKey::Zero);
+    }
 }
