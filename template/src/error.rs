@@ -21,6 +21,7 @@ struct Parts {
     place: Option<Place>,
     /// The argument that a call refused, so that the caller can point at it.
     argument: Option<usize>,
+    is_limit: bool,
 }
 
 /// A position in a template's source.
@@ -43,6 +44,19 @@ impl Error {
     #[cold]
     pub fn new(message: impl Into<Cow<'static, str>>) -> Self {
         Self(Box::new(Parts { message: message.into(), ..Parts::default() }))
+    }
+
+    /// An error for a value that is too large or too deep.
+    #[cold]
+    pub(crate) fn limit(message: String) -> Self {
+        let mut error = Self::new(message);
+        error.0.is_limit = true;
+        error
+    }
+
+    /// Whether it was made by [`limit`](Self::limit). A function that ignores errors keeps these.
+    pub(crate) fn is_limit(&self) -> bool {
+        self.0.is_limit
     }
 
     /// Adds text that may hold data, such as a library's own error.

@@ -40,7 +40,7 @@ impl Limits {
 
 #[cold]
 fn too_large(what: &str, most: usize, unit: &str) -> Error {
-    Error::new(format!("the {what} is longer than the limit of {most} {unit}"))
+    Error::limit(format!("the {what} is longer than the limit of {most} {unit}"))
 }
 
 /// How far a walk has gone into a value. A map can hold itself, so every recursive walk needs one.
@@ -60,7 +60,7 @@ impl Depth {
 
     #[cold]
     fn exceeded() -> Error {
-        Error::new(format!("the value holds itself, or is nested more than {} deep", Self::LIMIT))
+        Error::limit(format!("the value holds itself, or is nested more than {} deep", Self::LIMIT))
     }
 }
 

@@ -21,6 +21,6 @@ impl Budget {
             return Ok(());
         }
         let most = self.limits.memory;
-        Err(Error::new(format!("the result needs more memory than the limit of {most} bytes")))
+        Err(Error::limit(format!("the result needs more memory than the limit of {most} bytes")))
     }
 }

@@ -51,8 +51,9 @@ fn split(text: &str) -> Option<(bool, u32, std::borrow::Cow<'_, str>)> {
     Some((text.starts_with('-'), radix, digits))
 }
 
-fn integer(text: &str) -> Option<i128> {
-    let (negative, radix, digits) = split(text)?;
+/// An integer in the radix that its prefix names.
+pub fn integer(text: &str) -> Option<i128> {
+    let (negative, radix, digits) = split(text).filter(|(.., digits)| !digits.starts_with('+'))?;
     let radix = if radix == 10 && digits.starts_with('0') { 8 } else { radix };
     let magnitude = i128::from(u64::from_str_radix(&digits, radix).ok()?);
     Some(if negative { -magnitude } else { magnitude })
