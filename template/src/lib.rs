@@ -34,6 +34,7 @@ pub mod value;
 pub use call::Functions;
 pub use error::{Error, Place, Result};
 pub use functions::spew;
+pub use functions::time;
 pub use limits::{Depth, Limits};
 pub use run::Context;
 pub use template::{MissingKey, Options, Template};

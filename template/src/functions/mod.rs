@@ -14,8 +14,10 @@ mod parse;
 mod regex;
 mod scratch;
 pub mod spew;
+mod sprig;
 mod strings;
 mod text;
+pub mod time;
 mod title;
 mod toml;
 mod yaml;
@@ -35,7 +37,9 @@ pub(crate) fn register(functions: &mut Functions) {
     regex::register(functions);
     scratch::register(functions);
     spew::register(functions);
+    sprig::register(functions);
     strings::register(functions);
+    time::register(functions);
     toml::register(functions);
     yaml::register(functions);
 }
