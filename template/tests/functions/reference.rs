@@ -12,7 +12,7 @@ use crate::render;
 
 fn pages() -> String {
     let read = |page| fs::read_to_string(format!("{}/../docs/{page}", env!("CARGO_MANIFEST_DIR")));
-    read("functions.md").unwrap() + &read("sprig.md").unwrap_or_default()
+    read("functions.md").unwrap() + &read("sprig.md").unwrap()
 }
 
 fn cells(row: &str) -> Vec<String> {

@@ -6,6 +6,7 @@
 use liveconf_template::{Functions, MissingKey, Options, Template};
 
 use crate::fixture;
+use crate::zone::in_zone;
 
 fn unescape(text: &str) -> Vec<u8> {
     let mut parts = text.split("\\%");
@@ -69,9 +70,18 @@ fn functions_of_consul_template() {
         include_str!("answers/helpers.tsv"),
         include_str!("answers/json.tsv"),
         include_str!("answers/regex.tsv"),
+        include_str!("answers/sprig.tsv"),
         include_str!("answers/toml.tsv"),
         include_str!("answers/yaml.tsv"),
     ] {
         check_with(&Functions::standard(), table, MissingKey::Zero);
     }
+}
+
+/// These are consul-template's too, in a zone with summer time.
+#[test]
+fn times() {
+    in_zone("America/New_York", "answers::times", || {
+        check_with(&Functions::standard(), include_str!("answers/times.tsv"), MissingKey::Zero);
+    });
 }

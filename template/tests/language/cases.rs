@@ -4,8 +4,17 @@ use std::fs;
 
 use liveconf_template::{Functions, Options, Template, Value};
 
+use crate::zone::in_zone;
+
+const UNKNOWN_FUNCTION: [&str; 3] =
+    ["err-unknown-function.tpl", "sprig-err-left-out.tpl", "sprig-err-no-prefix.tpl"];
+
 #[test]
 fn every_case_renders_or_fails_as_in_consul_template() {
+    in_zone("UTC", "cases::every_case_renders_or_fails_as_in_consul_template", check_cases);
+}
+
+fn check_cases() {
     let functions = Functions::standard();
     let folder =
         fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/language/cases")).unwrap();
@@ -29,7 +38,7 @@ fn every_case_renders_or_fails_as_in_consul_template() {
             (Err(error), Ok(_)) => panic!("{error}"),
             (Err(error), Err(_)) => {
                 let lacks_function = error.message().starts_with("no function");
-                assert_eq!(lacks_function, name == "err-unknown-function.tpl", "{error}");
+                assert_eq!(lacks_function, UNKNOWN_FUNCTION.contains(&name), "{error}");
             }
         }
     }

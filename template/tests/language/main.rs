@@ -7,6 +7,7 @@ mod errors;
 mod fixture;
 mod limits;
 mod properties;
+mod zone;
 
 use liveconf_template::{Options, Result, Template};
 
