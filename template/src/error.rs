@@ -123,6 +123,12 @@ impl Error {
         self
     }
 
+    /// Gives it the place of another error, which it rewords.
+    pub fn in_place(mut self, place: Place) -> Self {
+        self.0.place = Some(place);
+        self
+    }
+
     /// Places the error, unless it has a place.
     pub(crate) fn at(mut self, file: &str, source: &[u8], offset: usize) -> Self {
         self.0.place.get_or_insert_with(|| Place::new(file, source, offset));
@@ -148,7 +154,7 @@ impl Error {
 }
 
 /// The one of `known` that `name` is most likely a misspelling of.
-pub(crate) fn nearest<'k>(name: &str, known: impl IntoIterator<Item = &'k str>) -> Option<&'k str> {
+pub fn nearest<'k>(name: &str, known: impl IntoIterator<Item = &'k str>) -> Option<&'k str> {
     const LONGEST: usize = 64;
     let name = name.to_lowercase();
     let tolerance = (name.len() / 3).clamp(1, 3);

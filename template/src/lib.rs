@@ -32,9 +32,8 @@ mod template;
 pub mod value;
 
 pub use call::Functions;
-pub use error::{Error, Place, Result};
-pub use functions::spew;
-pub use functions::time;
+pub use error::{Error, Place, Result, nearest};
+pub use functions::{Regex, spew, time, trim_space};
 pub use limits::{Depth, Limits};
 pub use run::Context;
 pub use template::{MissingKey, Options, Template};

@@ -22,6 +22,8 @@ mod title;
 mod toml;
 mod yaml;
 
+pub use self::regex::Regex;
+pub use self::text::trim_space;
 use crate::Functions;
 
 pub(crate) fn register(functions: &mut Functions) {

@@ -113,7 +113,7 @@ pub(crate) fn trim_by(mut text: &[u8], unwanted: impl Fn(char) -> bool) -> &[u8]
 }
 
 /// `strings.TrimSpace`.
-pub(crate) fn trim_space(text: &[u8]) -> &[u8] {
+pub fn trim_space(text: &[u8]) -> &[u8] {
     trim_by(text, char::is_whitespace)
 }
 

@@ -29,7 +29,7 @@ pub(super) fn register(functions: &mut Functions) {
 }
 
 /// A compiled pattern in Go's syntax.
-pub(crate) struct Regex {
+pub struct Regex {
     compiled: regex::Regex,
     /// The names of the groups, each with its number. Go allows names that Rust does not.
     names: Vec<(String, usize)>,
