@@ -10,13 +10,11 @@ mod source;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use crate::commands::Cli;
 use crate::output::{Output, messages};
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::from_arguments();
     let mut out = Output::stdout();
     let outcome = cli.run(&mut out).and_then(|code| Ok(out.flush().map(|()| code)?));
     match outcome {

@@ -7,6 +7,7 @@ mod get;
 mod list;
 mod man;
 mod plugin;
+mod render;
 mod watch;
 
 use std::process::ExitCode;
@@ -21,6 +22,7 @@ Examples:
   liveconf get ./config web.VirtualService.shop
   liveconf watch ./config
   liveconf diff ./staging ./production
+  liveconf render -once -template in.tpl:out.conf
 
 Exit status:
   0  Success, or the reader closed the pipe
@@ -46,6 +48,7 @@ enum Command {
     Watch(watch::Watch),
     Check(check::Check),
     Diff(diff::Diff),
+    Render(render::Render),
     /// Inspect and test the plugins that provide sources
     #[command(subcommand)]
     Plugin(plugin::Plugin),
@@ -56,6 +59,10 @@ enum Command {
 }
 
 impl Cli {
+    pub fn from_arguments() -> Self {
+        Self::parse_from(render::shield_flags(std::env::args_os().collect()))
+    }
+
     pub fn run(self, out: &mut Output) -> anyhow::Result<ExitCode> {
         match self.command {
             Command::List(command) => command.run(out),
@@ -63,6 +70,7 @@ impl Cli {
             Command::Watch(command) => command.run(out),
             Command::Check(command) => command.run(out),
             Command::Diff(command) => command.run(out),
+            Command::Render(command) => Ok(command.run()),
             Command::Plugin(command) => command.run(out),
             Command::Completions(command) => command.run(out),
             Command::Man => man::run(out),

@@ -1,0 +1,207 @@
+//! Reading and writing files.
+
+use std::ffi::OsStr;
+use std::fs::{File, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt, fchown};
+use std::path::Path;
+
+use liveconf_template::call::Rest;
+use liveconf_template::{Context, Error, Functions, Result, Str, trim_space};
+use nix::unistd::{Group, User};
+use rustix::fs::OFlags;
+
+use crate::host::Host;
+use crate::write;
+
+pub(super) fn register(functions: &mut Functions) {
+    functions.add("file", file);
+    functions.add("writeToFile", write_to_file);
+}
+
+fn file(context: &mut Context, name: &[u8]) -> Result<Vec<u8>> {
+    if name.is_empty() {
+        return Ok(Vec::new());
+    }
+    let limits = *context.limits();
+    let host = context.host::<Host>()?;
+    let mut contents = Vec::new();
+    host.sandbox
+        .admit(as_path(trim_space(name)))
+        .and_then(|path| File::open(path)?.take(limits.bytes as u64 + 1).read_to_end(&mut contents))
+        .map_err(|error| Error::new(format!("cannot read the file: {error}")).quoting(name))?;
+    limits.check_bytes(contents.len())?;
+    host.may_hold_secrets = true;
+    Ok(contents)
+}
+
+/// How `writeToFile` is to leave a file.
+struct Writing {
+    user: Option<u32>,
+    group: Option<u32>,
+    mode: u32,
+    append: bool,
+}
+
+fn write_to_file(
+    context: &mut Context,
+    name: &[u8],
+    user: &[u8],
+    group: &[u8],
+    mode: &[u8],
+    rest: Rest<&Str>,
+) -> Result<Str> {
+    let (flags, content) = match *rest {
+        [content] => (Default::default(), content),
+        [flags, content] => (flags.to_string_lossy(), content),
+        _ => return Err(Error::new("takes a path, user, group, mode, optional flags and content")),
+    };
+    let writing = Writing {
+        user: owner("user", user, |name| Some(User::from_name(name).ok()??.uid.as_raw()))?,
+        group: owner("group", group, |name| Some(Group::from_name(name).ok()??.gid.as_raw()))?,
+        mode: parse_mode(mode)?,
+        append: flags.contains("append"),
+    };
+    let ending: &[u8] = if flags.contains("newline") { b"\n" } else { b"" };
+
+    let host = context.host::<Host>()?;
+    let failed = |error| Error::new(format!("cannot write the file: {error}")).quoting(name);
+    refuse_links(as_path(name)).map_err(failed)?;
+    let path = host.sandbox.admit(as_path(name)).map_err(failed)?;
+    if !host.dry {
+        writing.write(&path, &[content, ending].concat()).map_err(failed)?;
+    }
+    Ok(Str::EMPTY)
+}
+
+impl Writing {
+    /// Writes in place. The owner and mode come first, so that the content is never exposed.
+    fn write(&self, path: &Path, content: &[u8]) -> io::Result<()> {
+        write::create_parents(path)?;
+        // Without NONBLOCK, opening a pipe would wait for a reader.
+        let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits().cast_signed();
+        let mut options = File::options();
+        options.write(true).append(self.append).create(true).mode(0o600).custom_flags(flags);
+        let mut file = options.open(path)?;
+        let old = write::require_regular(file.metadata()?)?;
+        if self.user.is_some() || self.group.is_some() {
+            fchown(&file, self.user, self.group)?;
+        }
+        if old.permissions().mode() & 0o7777 != self.mode {
+            file.set_permissions(Permissions::from_mode(self.mode))?;
+        }
+        if !self.append {
+            file.set_len(0)?;
+        }
+        file.write_all(content)
+    }
+}
+
+fn refuse_links(path: &Path) -> io::Result<()> {
+    if path.ancestors().take(2).any(Path::is_symlink) {
+        return Err(io::Error::other("it or its folder is a link"));
+    }
+    Ok(())
+}
+
+/// The id for a name or a number, if one is given.
+fn owner(kind: &str, given: &[u8], look_up: fn(&str) -> Option<u32>) -> Result<Option<u32>> {
+    if given.is_empty() {
+        return Ok(None);
+    }
+    let id = str::from_utf8(given).ok().and_then(|name| look_up(name).or(name.parse().ok()));
+    id.map(Some).ok_or_else(|| Error::new(format!("there is no such {kind}")).quoting(given))
+}
+
+/// As in consul-template, the setuid, setgid and sticky bits are dropped.
+fn parse_mode(given: &[u8]) -> Result<u32> {
+    let mode = str::from_utf8(given).ok().and_then(|text| u32::from_str_radix(text, 8).ok());
+    mode.map(|mode| mode & 0o777).ok_or_else(|| Error::new("the mode is not octal").quoting(given))
+}
+
+fn as_path(name: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(name))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::os::unix::fs::{MetadataExt, symlink};
+
+    use liveconf_template::{Limits, Options, Template, Value};
+    use tempfile::TempDir;
+
+    use super::*;
+    use crate::sandbox::Sandbox;
+
+    /// Runs `source` with `path` as dot, and texts limited to 1,000 bytes.
+    fn run(source: &str, path: &Path, mut host: Host) -> Result<String, String> {
+        let limits = Limits { bytes: 1000, ..Limits::default() };
+        let options = Options { limits, ..Options::default() };
+        let template = Template::compile("t", source, &crate::functions(), &options).unwrap();
+        let mut out = Vec::new();
+        let outcome = template.run(&Value::from(path.to_str().unwrap()), &mut host, &mut out);
+        outcome.map(|()| String::from_utf8(out).unwrap()).map_err(|error| error.message().into())
+    }
+
+    #[test]
+    fn a_file_may_not_pass_the_size_limit() {
+        let scratch = TempDir::new().unwrap();
+        let path = scratch.path().join("large");
+        fs::write(&path, [b'x'; 1000]).unwrap();
+        assert_eq!(run("{{ file . | len }}", &path, Host::default()).unwrap(), "1000");
+        fs::write(&path, [b'x'; 1001]).unwrap();
+        assert!(run("{{ file . | len }}", &path, Host::default()).unwrap_err().contains("limit"));
+    }
+
+    #[test]
+    fn both_functions_obey_the_sandbox() {
+        let (inside, outside) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+        let host = || Host { sandbox: Sandbox::within(inside.path()).unwrap(), ..Host::default() };
+        let (write, read) = (r#"{{ writeToFile . "" "" "0600" "new" }}"#, "{{ file . }}");
+        let allowed = inside.path().join("folder/file");
+        assert_eq!(run(&[write, read].concat(), &allowed, host()).unwrap(), "new");
+
+        let forbidden = outside.path().join("file");
+        fs::write(&forbidden, "old").unwrap();
+        for source in [write, read] {
+            assert!(run(source, &forbidden, host()).unwrap_err().ends_with("outside the sandbox"));
+        }
+        assert_eq!(fs::read(&forbidden).unwrap(), b"old");
+    }
+
+    #[test]
+    fn writing_sets_the_mode_and_owner_of_an_old_file() {
+        let scratch = TempDir::new().unwrap();
+        let path = scratch.path().join("file");
+        fs::write(&path, "a longer text").unwrap();
+        let old = path.metadata().unwrap();
+        let (user, group) = if old.uid() == 0 { (1234, 5678) } else { (old.uid(), old.gid()) };
+        let source = format!(r#"{{{{ writeToFile . "{user}" "{group}" "4640" "new" }}}}"#);
+        run(&source, &path, Host::default()).unwrap();
+        let new = path.metadata().unwrap();
+        assert_eq!((new.uid(), new.gid(), new.mode() & 0o7777), (user, group, 0o640));
+        assert_eq!((fs::read(&path).unwrap(), new.ino()), (b"new".into(), old.ino()));
+    }
+
+    #[test]
+    fn a_refused_write_makes_no_file() {
+        let scratch = TempDir::new().unwrap();
+        symlink(".", scratch.path().join("folder")).unwrap();
+        symlink("file", scratch.path().join("link")).unwrap();
+        for (name, arguments, problem) in [
+            ("link", r#""" "" "0600" "x""#, "is a link"),
+            ("folder/file", r#""" "" "0600" "x""#, "is a link"),
+            ("file", r#""" "" "rw" "x""#, "not octal"),
+            ("file", r#""no such name" "" "0600" "x""#, "no such user"),
+            ("file", r#""" "no such name" "0600" "x""#, "no such group"),
+            ("file", r#""" "" "0600""#, "flags and content"),
+        ] {
+            let source = format!("{{{{ writeToFile . {arguments} }}}}");
+            let error = run(&source, &scratch.path().join(name), Host::default()).unwrap_err();
+            assert!(error.ends_with(problem), "{error}");
+            assert!(!scratch.path().join("file").exists());
+        }
+    }
+}

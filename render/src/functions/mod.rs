@@ -1,0 +1,46 @@
+//! The template functions that touch the outside, a file for each subject. They reach the state of
+//! their run through [`Host`](crate::host::Host).
+
+mod environment;
+mod files;
+mod plugin;
+mod sockaddr;
+mod spew;
+
+use liveconf_template::{Error, Functions};
+
+/// consul-template's functions that need a server, by server.
+const UNSUPPORTED: [(&str, &str); 3] = [
+    (
+        "Consul",
+        "caLeaf caRoots connect datacenters exportedServices importedServices key keyExists \
+         keyOrDefault ls node nodes partitions peerings safeLs safeTree service services tree",
+    ),
+    ("Vault", "pkiCert secret secrets"),
+    ("Nomad", "nomadService nomadServices nomadVar nomadVarExists nomadVarList nomadVarListSafe"),
+];
+
+/// Every function that a rendered template may call, besides Go's builtins.
+pub fn functions() -> Functions {
+    let mut functions = Functions::standard();
+    environment::register(&mut functions);
+    files::register(&mut functions);
+    plugin::register(&mut functions);
+    sockaddr::register(&mut functions);
+    spew::register(&mut functions);
+    functions
+}
+
+/// Tells a function that needs a server from a misspelt one. Compiling reads no data, so nothing
+/// is withheld.
+pub fn describe_compile_error(error: &Error) -> String {
+    let unknown = error.message().strip_prefix("no function is named ");
+    let needs = UNSUPPORTED.iter().find(|(_, names)| names.split(' ').any(|n| Some(n) == unknown));
+    match (needs, unknown, error.place()) {
+        (Some((server, _)), Some(name), Some(place)) => {
+            let message = format!("{name} reads from {server}, which is not supported yet");
+            Error::new(message).in_place(place.clone()).to_string()
+        }
+        _ => error.revealed().to_string(),
+    }
+}

@@ -1,0 +1,112 @@
+//! The hidden file that becomes the destination.
+//!
+//! Its name follows from the destination's, so the next run finds one that `kill -9` left. Its
+//! writer holds a lock on it, which tells such litter from the work of another live process.
+
+use std::ffi::OsStr;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::fs::{Mode, OFlags};
+
+const SUFFIX: &str = ".liveconf-tmp";
+const LONGEST_NAME: usize = 255;
+/// How long another writer of the same destination may take.
+const PATIENCE: Duration = Duration::from_secs(30);
+const RETRY_PAUSE: Duration = Duration::from_millis(2);
+
+/// Removed when dropped, unless it was renamed.
+pub(super) struct Staged {
+    file: File,
+    path: PathBuf,
+}
+
+impl Staged {
+    /// A new, empty file that only its owner can open.
+    pub fn beside(destination: &Path) -> io::Result<Self> {
+        let path = staging_path(destination);
+        let deadline = Instant::now() + PATIENCE;
+        while Instant::now() < deadline {
+            match File::options().write(true).create_new(true).mode(0o600).open(&path) {
+                Ok(file) if claim(&file, &path) => return Ok(Self { file, path }),
+                // Another process took it for litter before it was locked.
+                Ok(_) => {}
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                    remove_abandoned(&path).map_err(|error| {
+                        io::Error::new(error.kind(), format!("{path:?} is in the way: {error}"))
+                    })?;
+                }
+                Err(error) => return Err(error),
+            }
+            thread::sleep(RETRY_PAUSE);
+        }
+        Err(io::Error::new(ErrorKind::TimedOut, format!("another process holds {path:?}")))
+    }
+
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
+    pub fn rename_to(self, destination: &Path) -> io::Result<()> {
+        // A rival that could not see the lock may have put its own unfinished file here.
+        if !is_at(&self.file, &self.path) {
+            return Err(io::Error::other(format!("another process removed {:?}", self.path)));
+        }
+        fs::rename(&self.path, destination)
+    }
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        if is_at(&self.file, &self.path) {
+            let _ = fs::remove_file(&self.path);
+        }
+    }
+}
+
+/// Removes what a killed writer of `destination` left. If that fails, the next write says so.
+pub fn remove_litter(destination: &Path) {
+    if destination.file_name().is_some() {
+        let _ = remove_abandoned(&staging_path(destination));
+    }
+}
+
+/// Long names are cut. Two that become one only take turns.
+pub(super) fn staging_path(destination: &Path) -> PathBuf {
+    let name = destination.file_name().unwrap_or_default().as_bytes();
+    let kept = &name[..name.len().min(LONGEST_NAME - SUFFIX.len() - 1)];
+    destination.with_file_name(OsStr::from_bytes(&[b".", kept, SUFFIX.as_bytes()].concat()))
+}
+
+/// Removes `path`, unless a live writer holds it.
+fn remove_abandoned(path: &Path) -> io::Result<()> {
+    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    // The lock lasts until the name is gone. What cannot be opened cannot be asked, and goes.
+    let _lock = match rustix::fs::open(path, flags, Mode::empty()).map(File::from) {
+        Ok(file) if !claim(&file, path) => return Ok(()),
+        Err(rustix::io::Errno::NOENT) => return Ok(()),
+        opened => opened,
+    };
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        outcome => outcome,
+    }
+}
+
+/// Whether `file` is now ours alone, and still at `path`. Some file systems have no locks, and
+/// writing must work there too.
+fn claim(file: &File, path: &Path) -> bool {
+    !matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && is_at(file, path)
+}
+
+fn is_at(file: &File, path: &Path) -> bool {
+    match (file.metadata(), path.symlink_metadata()) {
+        (Ok(open), Ok(named)) => (open.dev(), open.ino()) == (named.dev(), named.ino()),
+        _ => false,
+    }
+}
