@@ -4,6 +4,7 @@ mod check_and_diff;
 mod get;
 mod list;
 mod plugins;
+mod render;
 mod support;
 mod terminal;
 mod tooling;

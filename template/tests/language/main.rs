@@ -1,7 +1,6 @@
 //! The template language, through the public API.
 
 mod answers;
-mod cases;
 mod embedding;
 mod errors;
 mod fixture;

@@ -1,0 +1,113 @@
+//! What reaches the destination, and when nothing does.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::ExitStatusExt;
+use std::process::Command;
+
+use crate::support::{Run, Scratch};
+
+/// A shell that runs `setup` and then becomes `liveconf render` of `in` to `out`.
+fn render_after(scratch: &Scratch, setup: &str) -> Command {
+    let mut shell = Command::new("sh");
+    shell.arg("-c").arg(format!(r#"{setup}; exec "$0" render -once -template in:out"#));
+    shell.arg(env!("CARGO_BIN_EXE_liveconf")).current_dir(scratch.path("")).env_clear();
+    shell
+}
+
+#[test]
+fn a_file_is_written_only_when_it_differs() {
+    let scratch = Scratch::with(&[("in", "{{ print 1 }}"), ("empty", "")]);
+    let templates = ["in:new/folder/out", "empty:blank"];
+    assert_eq!(scratch.render("-once", &templates).success(), "");
+    assert_eq!((scratch.read("new/folder/out"), scratch.read("blank")), ("1".into(), "".into()));
+
+    let inode = || scratch.path("new/folder/out").metadata().unwrap().ino();
+    let first = inode();
+    scratch.render("-once", &templates).success();
+    assert_eq!(inode(), first);
+}
+
+#[test]
+fn a_new_files_mode_ignores_the_umask() {
+    let scratch = Scratch::with(&[("in", "text")]);
+    Run::of(&mut render_after(&scratch, "umask 077")).success();
+    assert_eq!(scratch.path("out").metadata().unwrap().mode() & 0o7777, 0o644);
+}
+
+#[test]
+fn a_write_that_fails_leaves_the_old_file_and_no_litter() {
+    let scratch = Scratch::with(&[("in", &"x".repeat(100_000)), ("out", "old")]);
+    Run::of(&mut render_after(&scratch, "trap '' XFSZ; ulimit -f 1")).fails(14, "too large");
+    assert_eq!((scratch.read("out"), scratch.names()), ("old".into(), "in out".into()));
+}
+
+#[test]
+fn the_next_run_removes_what_a_killed_one_left() {
+    let scratch = Scratch::with(&[("in", &"x".repeat(100_000)), ("out", "old")]);
+    // Passing the size limit kills it in the middle of the write.
+    let status = render_after(&scratch, "ulimit -c 0; ulimit -f 1").status().unwrap();
+    assert!(status.signal().is_some());
+    assert_eq!(scratch.names(), ".out.liveconf-tmp in out");
+
+    scratch.write("in", "old");
+    scratch.render("-once", &["in:out"]).success();
+    assert_eq!((scratch.read("out"), scratch.names()), ("old".into(), "in out".into()));
+}
+
+#[test]
+fn a_failing_template_is_shown_and_writes_nothing() {
+    let scratch = Scratch::with(&[("in", "first\nport {{ len 80 }}\n"), ("out", "old")]);
+    let run = scratch.render("-once", &["in:out"]);
+    run.fails(14, "Z [ERR] (cli) in:2:");
+    run.fails(14, "\n    port {{ len 80 }}\n");
+    assert_eq!(scratch.read("out"), "old");
+}
+
+#[test]
+fn a_syntax_error_or_a_missing_source_comes_before_any_write() {
+    let scratch = Scratch::with(&[("good", "text"), ("bad", "{{ end }}")]);
+    scratch.render("-once", &["good:one", "bad:two"]).fails(14, "bad:1:");
+    let lenient = "-once -template-error-fatal=false";
+    scratch.render(lenient, &["good:one", "absent:two"]).fails(14, r#"template "absent""#);
+    assert_eq!(scratch.names(), "bad good");
+}
+
+#[test]
+fn errors_that_are_not_fatal_skip_their_template() {
+    let scratch = Scratch::with(&[("good", "text"), ("bad", "{{ end }}"), ("ill", "{{ len 1 }}")]);
+    let templates = ["bad:one", "ill:two", "good", "good:three"];
+    let run = scratch.render("-once -template-error-fatal=false", &templates);
+    run.fails(0, "the destination names no file");
+    assert_eq!(run.stderr.matches(" [ERR] (runner) ").count(), 3);
+    assert_eq!(scratch.names(), "bad good ill three");
+}
+
+#[test]
+fn a_dry_run_prints_what_would_change_and_touches_nothing() {
+    let source = r#"text{{ writeToFile "side/effect" "" "" "0600" "x" }}"#;
+    let scratch = Scratch::with(&[("in", source), ("current", "text")]);
+    for flags in ["-dry", "-dry -once"] {
+        let printed =
+            scratch.render(flags, &["in:new/out:touch ran", "in:current", "in"]).success();
+        assert_eq!(printed, "> new/out\ntext> \ntext");
+        assert_eq!(scratch.names(), "current in");
+    }
+}
+
+#[test]
+fn parse_only_runs_nothing() {
+    let scratch = Scratch::with(&[("in", r#"{{ plugin "touch" "ran" }}"#), ("bad", "{{ evn }}")]);
+    assert_eq!(scratch.render("-parse-only", &["in:out:touch ran"]).success(), "");
+    scratch.render("-parse-only", &["bad:out"]).fails(14, "did you mean env?");
+    assert_eq!(scratch.names(), "bad in");
+}
+
+#[test]
+fn names_need_not_be_utf8() {
+    let scratch = Scratch::with(&[("in", "text")]);
+    scratch.run_on("render -once -template", OsStr::from_bytes(b"in:caf\xe9")).success();
+    assert_eq!(fs::read(scratch.path(OsStr::from_bytes(b"caf\xe9"))).unwrap(), b"text");
+}

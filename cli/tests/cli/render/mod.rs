@@ -1,0 +1,53 @@
+//! `liveconf render`.
+
+mod cases;
+mod commands;
+mod files;
+mod manual;
+mod secrecy;
+mod usage;
+
+use std::fs;
+use std::process::Command;
+
+use crate::support::{Run, Scratch};
+
+impl Scratch {
+    /// `flags` is split at spaces, and each of `templates` is the value of one `-template`.
+    fn render_command(&self, flags: &str, templates: &[&str]) -> Command {
+        let mut command = self.command(&format!("render {flags}"));
+        command.args(templates.iter().flat_map(|template| ["-template", template]));
+        command.env("PATH", std::env::var_os("PATH").unwrap()).env("TZ", "UTC");
+        command
+    }
+
+    fn render(&self, flags: &str, templates: &[&str]) -> Run {
+        Run::of(&mut self.render_command(flags, templates))
+    }
+
+    #[track_caller]
+    fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    /// The names at its top, sorted and separated by spaces.
+    fn names(&self) -> String {
+        let entries = fs::read_dir(self.path("")).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names.join(" ")
+    }
+}
+
+impl Run {
+    #[track_caller]
+    fn fails(&self, code: i32, complaint: &str) {
+        assert!(
+            self.code == code && self.stderr.contains(complaint),
+            "{} {}",
+            self.code,
+            self.stderr
+        );
+    }
+}

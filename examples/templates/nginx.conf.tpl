@@ -1,0 +1,14 @@
+{{- /* From the project's top folder: liveconf render -dry -template examples/templates/nginx.conf.tpl:nginx.conf */ -}}
+{{- $site := file "examples/templates/site.yaml" | parseYAML -}}
+upstream {{ $site.name }} {
+{{- range $site.backends }}
+    server {{ .address }} weight={{ .weight | sprig_default 1 }};
+{{- end }}
+}
+
+server {
+    listen {{ envOrDefault "PORT" "8080" }};
+    location / {
+        proxy_pass http://{{ $site.name }};
+    }
+}
