@@ -62,7 +62,8 @@ impl<'a> Argument<'a> {
         }
     }
 
-    fn is_literal(self) -> bool {
+    /// Whether it is written out in the template.
+    pub(crate) fn is_literal(self) -> bool {
         self.index < 64 && self.arguments.site.literals >> self.index & 1 == 1
     }
 

@@ -18,6 +18,7 @@ fn no_error_repeats_what_was_read() {
             "parseJSON $s",
             "regexMatch (print `(` $s) ``",
             "sprig_semver $s",
+            "sprig_fail $s",
             "executeTemplate $s",
             "file $s",
             "mustEnv $s",

@@ -1,5 +1,6 @@
 //! Choosing among values. Sprig calls empty just what `if` takes for false.
 
+use crate::call::{Argument, Parameter};
 use crate::{Error, Functions, Result, Value};
 
 pub(super) fn register(functions: &mut Functions) {
@@ -12,10 +13,23 @@ pub(super) fn register(functions: &mut Functions) {
         "all" => |values: &[Value]| values.iter().all(Value::is_true),
         "any" => |values: &[Value]| values.iter().any(Value::is_true),
         "ternary" => |yes: &Value, no: &Value, test: bool| if test { yes } else { no }.clone(),
-        "fail" => fail,
+        "fail" => |failure: Failure| Result::<Value>::Err(failure.0),
     }
 }
 
-fn fail(reason: &[u8]) -> Result<Value> {
-    Err(Error::new("the template gave up").with_detail(String::from_utf8_lossy(reason)))
+/// The error for a reason. A literal one is the author's own words, and any other may be secret.
+struct Failure(Error);
+
+impl Parameter for Failure {
+    type At<'a> = Self;
+
+    fn take(argument: Argument<'_>) -> Result<Self> {
+        const MESSAGE: &str = "the template gave up";
+        let reason = String::from_utf8_lossy(<&[u8]>::take(argument)?);
+        Ok(Self(if argument.is_literal() {
+            Error::new(format!("{MESSAGE}: {reason}"))
+        } else {
+            Error::new(MESSAGE).with_detail(reason)
+        }))
+    }
 }
