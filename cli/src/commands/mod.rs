@@ -8,6 +8,7 @@ mod list;
 mod man;
 mod plugin;
 mod render;
+mod serve;
 mod watch;
 
 use std::process::ExitCode;
@@ -49,6 +50,7 @@ enum Command {
     Check(check::Check),
     Diff(diff::Diff),
     Render(render::Render),
+    Serve(serve::Serve),
     /// Inspect and test the plugins that provide sources
     #[command(subcommand)]
     Plugin(plugin::Plugin),
@@ -71,6 +73,7 @@ impl Cli {
             Command::Check(command) => command.run(out),
             Command::Diff(command) => command.run(out),
             Command::Render(command) => Ok(command.run()),
+            Command::Serve(command) => command.run(),
             Command::Plugin(command) => command.run(out),
             Command::Completions(command) => command.run(out),
             Command::Man => man::run(out),

@@ -89,6 +89,15 @@ impl SourceFlags {
         !(self.kinds.is_empty() && self.critical_kinds.is_empty())
     }
 
+    pub fn log_level(&self) -> LevelFilter {
+        match self.verbose {
+            0 => LevelFilter::Warn,
+            1 => LevelFilter::Info,
+            2 => LevelFilter::Debug,
+            _ => LevelFilter::Trace,
+        }
+    }
+
     /// Every kind, narrowed by namespace and labels.
     pub fn scope(&self) -> Selector {
         Selector::all()
@@ -121,12 +130,7 @@ impl SourceFlags {
 
     /// Opens a store whose URL, selectors and checks are set already.
     pub fn open_built(&self, builder: StoreBuilder, span: Span) -> anyhow::Result<Source> {
-        let level = match self.verbose {
-            0 => LevelFilter::Warn,
-            1 => LevelFilter::Info,
-            2 => LevelFilter::Debug,
-            _ => LevelFilter::Trace,
-        };
+        let level = self.log_level();
         let mut builder = builder
             .group(self.group.clone().unwrap_or_default())
             .api_version(self.api_version.as_deref().unwrap_or_default())

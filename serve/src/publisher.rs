@@ -1,0 +1,150 @@
+//! The thread that follows the store and does all the encoding.
+
+use std::collections::HashMap;
+
+use crossbeam_channel::{Receiver, Sender, select_biased};
+use liveconf_core::{Snapshot, Store, TryRecvError, Update, Watcher};
+use liveconf_protojson::DescriptorPool;
+use tokio::sync::{oneshot, watch};
+
+use crate::collection::{Collection, Feed, subscribed_name};
+use crate::logger::Logger;
+use crate::topic::{Form, Kinds, Topic};
+
+/// Collections with no client stay for the next one, until the store changes or this many more
+/// have been made.
+const MAX_MADE_BETWEEN_SWEEPS: usize = 256;
+
+enum Order {
+    Feed(Topic, oneshot::Sender<Feed>),
+    Stop,
+}
+
+/// The streams' way to the publisher.
+#[derive(Clone)]
+pub struct Desk {
+    orders: Sender<Order>,
+    /// Closed once the publisher has ended.
+    synced: watch::Receiver<bool>,
+}
+
+impl Desk {
+    /// Waits for a whole first load. False if the publisher ended first.
+    pub async fn wait_for_sync(&self) -> bool {
+        self.synced.clone().wait_for(|synced| *synced).await.is_ok()
+    }
+
+    pub async fn wait_for_end(&self) {
+        // It fails when the sender is gone, and cannot succeed.
+        let _ = self.synced.clone().wait_for(|_| false).await;
+    }
+
+    /// `None` if the publisher has ended. Call it only after the sync.
+    pub async fn feed(&self, topic: Topic) -> Option<Feed> {
+        let (reply, feed) = oneshot::channel();
+        self.orders.send(Order::Feed(topic, reply)).ok()?;
+        feed.await.ok()
+    }
+
+    pub fn stop(&self) {
+        // It fails only if the publisher has ended already.
+        let _ = self.orders.send(Order::Stop);
+    }
+}
+
+pub struct Publisher {
+    snapshot: Snapshot,
+    watcher: Watcher,
+    orders: Receiver<Order>,
+    synced: watch::Sender<bool>,
+    /// Made when first asked for, so that a kind nobody reads costs nothing.
+    collections: HashMap<Topic, Collection>,
+    made_since_sweep: usize,
+    descriptors: Vec<DescriptorPool>,
+    logger: Logger,
+}
+
+impl Publisher {
+    pub fn new(store: &Store, descriptors: Vec<DescriptorPool>, logger: Logger) -> (Self, Desk) {
+        let (snapshot, watcher) = store.watch();
+        // Each stream waits for its reply, and so has at most one order here.
+        let (sender, orders) = crossbeam_channel::unbounded();
+        let synced = watch::Sender::new(false);
+        let desk = Desk { orders: sender, synced: synced.subscribe() };
+        let (collections, made_since_sweep) = (HashMap::new(), 0);
+        let publisher = Self {
+            snapshot,
+            watcher,
+            orders,
+            synced,
+            collections,
+            made_since_sweep,
+            descriptors,
+            logger,
+        };
+        (publisher, desk)
+    }
+
+    /// Runs until it is told to stop, or the store does.
+    pub fn run(mut self) {
+        self.logger.faults(&self.snapshot.health().faults);
+        self.note_sync();
+        let (updates, orders) = (self.watcher.ready().clone(), self.orders.clone());
+        loop {
+            let order = select_biased! {
+                recv(orders) -> order => Some(order),
+                recv(updates) -> _ => None,
+            };
+            // Taking an update on every turn keeps a run of orders from holding up edits.
+            match self.watcher.try_recv() {
+                Ok(update) => self.follow(&update),
+                Err(TryRecvError::Empty) => {}
+                Err(TryRecvError::Disconnected) => return,
+            }
+            match order {
+                Some(Ok(Order::Feed(topic, reply))) => drop(reply.send(self.feed(topic))),
+                Some(Ok(Order::Stop) | Err(_)) => return,
+                None => {}
+            }
+        }
+    }
+
+    fn follow(&mut self, update: &Update) {
+        self.snapshot = update.snapshot().clone();
+        if update.health_changed() {
+            self.logger.faults(&update.raised());
+            update.cleared().iter().for_each(|over| self.logger.info(format_args!("over: {over}")));
+        }
+        self.note_sync();
+        self.sweep();
+        self.collections.values_mut().for_each(|collection| collection.follow(update));
+    }
+
+    fn note_sync(&self) {
+        if !*self.synced.borrow() && self.snapshot.health().status.is_synced() {
+            self.logger.info(format_args!("synced: {} resources", self.snapshot.len()));
+            self.synced.send_replace(true);
+        }
+    }
+
+    fn feed(&mut self, mut topic: Topic) -> Feed {
+        if let (Kinds::One(kind), Form::Document) = (&mut topic.kinds, &topic.form)
+            && let Some(name) = subscribed_name(&self.snapshot, kind)
+        {
+            *kind = name.into();
+        }
+        if self.made_since_sweep >= MAX_MADE_BETWEEN_SWEEPS {
+            self.sweep();
+        }
+        let collection = self.collections.entry(topic).or_insert_with_key(|topic| {
+            self.made_since_sweep += 1;
+            Collection::new(topic.clone(), &self.snapshot, &self.descriptors, self.logger.clone())
+        });
+        collection.feed()
+    }
+
+    fn sweep(&mut self) {
+        self.collections.retain(|_, collection| collection.is_needed());
+        self.made_since_sweep = 0;
+    }
+}
