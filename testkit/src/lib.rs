@@ -5,6 +5,8 @@
 //! process dies. Whatever fails here panics, since no test could go on without it.
 
 mod certificates;
+#[cfg(feature = "grpc")]
+pub mod grpc;
 pub mod kubernetes;
 mod port;
 mod programs;
