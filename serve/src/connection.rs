@@ -35,7 +35,8 @@ const GREETING_TIMEOUT: Duration = Duration::from_secs(30);
 const PING_INTERVAL: Duration = Duration::from_secs(30);
 const PING_TIMEOUT: Duration = Duration::from_secs(30);
 
-const MAX_STREAMS: u32 = 128;
+/// As Galley has it.
+const MAX_STREAMS: u32 = 1024;
 
 /// How far a stream may run ahead of its socket. It is mostly shared pages, not copies.
 const SEND_BUFFER_SIZE: usize = 128 << 10;

@@ -11,7 +11,7 @@ use liveconf_wire::Protocol;
 use liveconf_wire::tls::{Identity, Pem, Rotating};
 use rustls::ServerConfig;
 use tokio::net::{TcpListener, TcpSocket};
-use tokio::runtime::{self, Runtime};
+use tokio::runtime;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tonic_health::ServingStatus;
@@ -67,11 +67,16 @@ impl Server {
         }
         let Options { listen, tls, table, descriptors, logger, .. } = options;
         let tls = tls.map(load_tls).transpose()?;
+        let cannot_listen = |error| Error::Listen(listen, error);
+        let socket = bind(listen).map_err(cannot_listen)?;
+        let address = socket.local_addr().map_err(cannot_listen)?;
         let runtime =
             runtime::Builder::new_multi_thread().thread_name("serve").enable_all().build();
         let runtime = runtime.map_err(Error::Threads)?;
-        let (listener, address) =
-            bind(&runtime, listen).map_err(|error| Error::Listen(listen, error))?;
+        let listener = {
+            let _context = runtime.enter();
+            socket.listen(BACKLOG).map_err(cannot_listen)?
+        };
 
         let (publisher, desk) = Publisher::new(store, descriptors, logger.clone());
         let shared = Arc::new(Shared { desk: desk.clone(), table, logger });
@@ -108,13 +113,11 @@ fn load_tls(Tls { certificate, key, client_ca }: Tls) -> Result<Rotating<ServerC
     Ok(rotating)
 }
 
-fn bind(runtime: &Runtime, address: SocketAddr) -> io::Result<(TcpListener, SocketAddr)> {
-    let _context = runtime.enter();
+fn bind(address: SocketAddr) -> io::Result<TcpSocket> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     socket.set_reuseaddr(true)?;
     socket.bind(address)?;
-    let bound = socket.local_addr()?;
-    Ok((socket.listen(BACKLOG)?, bound))
+    Ok(socket)
 }
 
 /// Serves until the publisher ends.

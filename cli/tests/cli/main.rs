@@ -7,6 +7,7 @@ mod list;
 mod plugins;
 mod render;
 mod schemas;
+mod serve;
 mod support;
 mod terminal;
 mod tooling;

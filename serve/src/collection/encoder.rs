@@ -1,5 +1,7 @@
 //! Turns a resource into an entry of a response.
 
+use std::time::SystemTime;
+
 use bytes::Bytes;
 use liveconf_core::{Resource, json};
 use liveconf_protojson::{DescriptorPool, MessageDescriptor};
@@ -72,7 +74,7 @@ impl Encoder {
                 }
                 let body = typed_body(resource, message.as_ref()?)?;
                 let owned = |(name, value): (&str, &str)| (name.into(), value.into());
-                metadata.create_time = resource.created().map(Into::into);
+                metadata.create_time = created(resource).map(Into::into);
                 metadata.labels = resource.labels().map(owned).collect();
                 metadata.annotations = resource.annotations().map(owned).collect();
                 // Of what is sent: new descriptors are then a change, and a new `status` is none.
@@ -101,6 +103,14 @@ impl Encoder {
         };
         encoded.into()
     }
+}
+
+/// Istio settles conflicts in favour of the oldest resource. A file can only state its time.
+fn created(resource: &Resource) -> Option<SystemTime> {
+    resource.created().or_else(|| {
+        let stated = json::at_path(resource.other_metadata(), "creationTimestamp")?;
+        Some(json::as_text(stated)?.parse::<jiff::Timestamp>().ok()?.into())
+    })
 }
 
 fn typed_body(resource: &Resource, message: &MessageDescriptor) -> Result<Any, String> {

@@ -81,13 +81,15 @@ impl Session {
                 return Err(Status::ok(""));
             }
             tokio::select! {
+                // Editions first, so that an ACK is followed by the newest.
+                biased;
+                Some((name, edition)) = self.feeds.next() => {
+                    self.subscriptions.entry(name).and_modify(|one| one.offer(edition));
+                }
                 request = self.requests.next() => match request {
                     Some(request) => self.take(request?).await?,
                     None => self.is_half_closed = true,
                 },
-                Some((name, edition)) = self.feeds.next() => {
-                    self.subscriptions.entry(name).and_modify(|one| one.offer(edition));
-                }
                 () = self.shared.desk.wait_for_end() => return Err(stopping()),
             }
         }
@@ -99,18 +101,17 @@ impl Session {
             self.client.id = clipped(&node.id, MAX_NAME_SIZE).into();
             self.client.is_liveconf |= node.is_liveconf;
         }
-        // The first request for a name subscribes whatever its nonce: istiod's is the time of day.
+        if let Some(error) = &request.error {
+            self.log_nack(&request.name, error);
+        }
         let Some(subscription) = self.subscriptions.get_mut(request.name.as_str()) else {
+            // Mixer NACKs collections that it does not want.
+            if request.error.is_some() && self.protocol == Protocol::Mcp {
+                return Ok(());
+            }
+            // The first request subscribes whatever its nonce: istiod's is the time of day.
             return self.subscribe(request).await;
         };
-        if let Some(error) = &request.error {
-            let cause = match subscription.is_sensitive() {
-                true => "the cause is withheld because the resources are sensitive",
-                false => clipped(&error.message, MAX_LOGGED_CAUSE),
-            };
-            let (client, name, code) = (&self.client, &request.name, tonic::Code::from(error.code));
-            self.shared.logger.warn(format_args!("NACK of {name} by {client}: {code:?}: {cause}"));
-        }
         let is_answer = match (subscription.outstanding_nonce(), request.nonce.as_str()) {
             // As with Galley, an empty nonce does for an ACK if one is awaited.
             (Some(_), "") if !self.client.is_liveconf => true,
@@ -162,6 +163,18 @@ impl Session {
             logger.warn(format_args!("{} asks for {name}, which is unknown", self.client));
             Topic::of_nothing(self.protocol)
         })
+    }
+
+    fn log_nack(&self, name: &str, error: &liveconf_wire::Status) {
+        let cause = if self.subscriptions.get(name).is_some_and(Subscription::is_sensitive) {
+            "the cause is withheld because the resources are sensitive"
+        } else {
+            clipped(&error.message, MAX_LOGGED_CAUSE)
+        };
+        let (name, code) = (clipped(name, MAX_NAME_SIZE), tonic::Code::from(error.code));
+        self.shared
+            .logger
+            .warn(format_args!("NACK of {name} by {}: {code:?}: {cause}", self.client));
     }
 
     fn refuse(&self, cause: String) -> Status {
