@@ -8,6 +8,7 @@
 mod ffi;
 mod files;
 mod kubernetes;
+mod mcp;
 mod templates;
 
 use std::path::{Path, PathBuf};
@@ -32,6 +33,8 @@ enum Comparison {
     Files(files::Options),
     /// Gets, iteration and event delivery through the C API, beside the Rust API
     Ffi(ffi::Options),
+    /// MCP: a client's sync, the server's memory, and one edit reaching a fleet
+    Mcp(mcp::Options),
     /// The baseline of `files`, which starts it as a child
     #[command(name = files::baseline::SUBCOMMAND, hide = true)]
     FilesBaseline { folder: PathBuf },
@@ -76,6 +79,7 @@ fn main() -> Result<()> {
     match comparison {
         Comparison::Files(options) => files::compare(&common, &options),
         Comparison::Ffi(options) => ffi::compare(&common, &options),
+        Comparison::Mcp(options) => mcp::compare(&common, &options),
         Comparison::FilesBaseline { folder } => files::baseline::watch(&folder),
         Comparison::Kubernetes(options) => kubernetes::compare(&common, &options),
         Comparison::KubernetesReflector { kubeconfig } => kubernetes::reflector::watch(&kubeconfig),

@@ -15,8 +15,7 @@ use fastrand::Rng;
 use liveconf_benches::contender::Contender;
 use liveconf_benches::table::Table;
 use liveconf_benches::workload::{Folder, Workload};
-pub use options::Options;
-use options::Size;
+pub use options::{Options, Peer, Size};
 use turn::Measurements;
 
 use crate::Common;
