@@ -1,11 +1,12 @@
 # shellcheck shell=bash
 # Installs what is missing. Sourced by the other scripts, from the project's root.
 
-# need PROGRAM[:DEBIAN_PACKAGE]...
+# need PROGRAM_OR_PATH[:DEBIAN_PACKAGE]...
 need() {
     local spec missing=() as_root=()
     for spec in "$@"; do
-        command -v "${spec%%:*}" >/dev/null || missing+=("${spec#*:}")
+        [[ $spec == /* && -e ${spec%%:*} ]] || command -v "${spec%%:*}" >/dev/null ||
+            missing+=("${spec#*:}")
     done
     [ "${#missing[@]}" -gt 0 ] || return 0
     if ! command -v apt-get >/dev/null; then
