@@ -68,7 +68,7 @@ impl Serve {
         let options = self.options()?;
         allow_many_connections();
         let source = self.source.open(Span::Live)?;
-        let server = Server::start(&source.store, options).map_err(|error| match error {
+        let server = Server::start(source.store, options).map_err(|error| match error {
             Error::Exposed(_) => anyhow!(
                 "{error}: give --tls-cert, --tls-key and --client-ca, or --allow-unauthenticated"
             ),
