@@ -160,6 +160,10 @@ typedef enum {
      * A resource is served although part of it is doubtful, such as an unknown field.
      */
     LIVECONF_FAULT_WARNING = 6,
+    /**
+     * The source is itself serving its last good data, which is whole but may be behind.
+     */
+    LIVECONF_FAULT_STALE = 7,
 } liveconf_fault_code;
 
 /**

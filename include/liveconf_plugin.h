@@ -68,6 +68,11 @@
 #define LIVECONF_ABI_FAULT_WARNING 6
 
 /**
+ * Fault code: the source is itself serving its last good data, which is whole but may be behind.
+ */
+#define LIVECONF_ABI_FAULT_STALE 7
+
+/**
  * Log level: something failed.
  */
 #define LIVECONF_ABI_LOG_ERROR 1

@@ -33,6 +33,8 @@ pub enum FaultCode {
     Collision = abi::FAULT_COLLISION,
     /// A resource is served although something in it is doubtful, such as an unknown field.
     Warning = abi::FAULT_WARNING,
+    /// The source is itself serving its last good data, which is whole but may be behind.
+    Stale = abi::FAULT_STALE,
 }
 
 impl Fault {
@@ -58,6 +60,7 @@ impl FaultCode {
             Self::Invalid => "invalid",
             Self::Collision => "collision",
             Self::Warning => "warning",
+            Self::Stale => "stale",
         }
     }
 
@@ -68,7 +71,7 @@ impl FaultCode {
 
     /// A code from a later revision of the ABI reads as a passing failure.
     pub(crate) fn from_abi(code: u32) -> Self {
-        [Self::Absent, Self::Denied, Self::Invalid, Self::Collision, Self::Warning]
+        [Self::Absent, Self::Denied, Self::Invalid, Self::Collision, Self::Warning, Self::Stale]
             .into_iter()
             .find(|known| *known as u32 == code)
             .unwrap_or(Self::Unavailable)

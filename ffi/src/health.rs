@@ -56,6 +56,8 @@ pub enum liveconf_fault_code {
     LiveconfFaultCollision = 5,
     /// A resource is served although part of it is doubtful, such as an unknown field.
     LiveconfFaultWarning = 6,
+    /// The source is itself serving its last good data, which is whole but may be behind.
+    LiveconfFaultStale = 7,
 }
 
 /// Something that is wrong, until its cause is mended. It holds no secret.
@@ -137,6 +139,7 @@ pub extern "C" fn liveconf_faults_get(
             FaultCode::Unavailable => liveconf_fault_code::LiveconfFaultUnavailable,
             FaultCode::Invalid => liveconf_fault_code::LiveconfFaultInvalid,
             FaultCode::Collision => liveconf_fault_code::LiveconfFaultCollision,
+            FaultCode::Stale => liveconf_fault_code::LiveconfFaultStale,
             FaultCode::Warning => liveconf_fault_code::LiveconfFaultWarning,
         };
         Ok(liveconf_fault { code, line: fault.line, place, cause, message })

@@ -93,7 +93,9 @@ impl<'c> Runner<'c> {
         }
         let contents = self.evaluate(job)?;
         let failed = |error| Failure::Write(job.name(), error);
-        if write::is_current(destination, &contents).map_err(failed)? {
+        // A dry run writes nothing, so any destination will do, such as /dev/null.
+        let is_current = write::is_current(destination, &contents);
+        if is_current.or_else(|error| if dry { Ok(false) } else { Err(failed(error)) })? {
             debug!(target: "runner", "{} is unchanged", job.name());
             return Ok(false);
         }

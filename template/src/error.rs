@@ -157,7 +157,7 @@ impl Error {
 pub fn nearest<'k>(name: &str, known: impl IntoIterator<Item = &'k str>) -> Option<&'k str> {
     const LONGEST: usize = 64;
     let name = name.to_lowercase();
-    let tolerance = (name.len() / 3).clamp(1, 3);
+    let tolerance = (name.trim_start_matches("sprig_").len() / 3).clamp(1, 3);
     let distance = |known: &str| match known.to_lowercase() {
         known if known.strip_prefix("sprig_") == Some(&name) => 1,
         known if name.len() > LONGEST || known.len().abs_diff(name.len()) > tolerance => usize::MAX,

@@ -122,7 +122,7 @@ impl From<&liveconf_core::Fault> for Fault {
         let code = match fault.code {
             FaultCode::Absent => Code::Absent,
             FaultCode::Denied => Code::Denied,
-            FaultCode::Unavailable => Code::Unavailable,
+            FaultCode::Unavailable | FaultCode::Stale => Code::Unavailable,
             FaultCode::Invalid => Code::Invalid,
             FaultCode::Collision => Code::Collision,
             FaultCode::Warning => Code::Warning,

@@ -19,6 +19,8 @@ pub const FAULT_INVALID: u32 = 4;
 pub const FAULT_COLLISION: u32 = 5;
 /// Fault code: a resource is served although part of it is doubtful, such as an unknown field.
 pub const FAULT_WARNING: u32 = 6;
+/// Fault code: the source is itself serving its last good data, which is whole but may be behind.
+pub const FAULT_STALE: u32 = 7;
 
 /// Log level: something failed.
 pub const LOG_ERROR: u32 = 1;

@@ -69,6 +69,7 @@ impl State {
                 // The backend refuses the subscription, so waiting is pointless.
                 (FaultCode::Invalid, _) if from_backend => Some(Status::Incomplete),
                 (_, Status::Syncing) => None,
+                (FaultCode::Stale, _) => Some(Status::Stale),
                 _ => Some(Status::Incomplete),
             });
             worst = worst.max(effects.max());

@@ -109,3 +109,13 @@ fn a_fault_of_two_subscriptions_is_raised_once_and_cleared_with_the_last() {
     let counts: Vec<_> = updates.map(|u| (u.raised().len(), u.cleared().len())).collect();
     assert_eq!(counts, [(1, 0), (0, 0), (0, 0), (0, 1)]);
 }
+
+#[test]
+fn a_first_load_from_a_source_that_is_itself_stale_is_whole_and_never_looks_live() {
+    let script = Script::new();
+    script.send(|batch, id| {
+        batch.raise(id, &Fault::new(FaultCode::Stale, "upstream", "it is down"));
+        batch.synced(id);
+    });
+    assert_eq!(script.store.wait_for_sync(NOW).unwrap().health().status, Status::Stale);
+}

@@ -21,6 +21,7 @@ fn plugin(context: &mut Context, program: &[u8], arguments: Rest<&Str>) -> Resul
     if program.is_empty() {
         return Ok(Str::EMPTY);
     }
+    context.limits().check_bytes(arguments.iter().map(|argument| argument.len()).sum())?;
     let limit = context.limits().bytes;
     let host = context.host::<Host>()?;
     let arguments = arguments.iter().map(|argument| trim_space(argument));

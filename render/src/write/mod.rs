@@ -7,7 +7,7 @@ mod tests;
 use std::fs::{self, DirBuilder, File, Metadata, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, fchown};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use log::warn;
 
@@ -27,6 +27,12 @@ pub fn is_current(destination: &Path, contents: &[u8]) -> io::Result<bool> {
 pub fn replace(destination: &Path, contents: &[u8]) -> io::Result<()> {
     if destination.file_name().is_none() {
         return Err(io::Error::other("the destination names no file"));
+    }
+    // Links such as /dev/stdout lead to a plain file whenever output is redirected to one.
+    let is_descriptor =
+        |target: PathBuf| ["/proc", "/dev/fd"].iter().any(|it| target.starts_with(it));
+    if fs::read_link(destination).is_ok_and(is_descriptor) {
+        return Err(io::Error::other("it stands for an open file; use -dry to print"));
     }
     let old = existing(destination)?;
     create_parents(destination)?;

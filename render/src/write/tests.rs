@@ -105,3 +105,13 @@ fn rival_writers_never_show_a_mixture() {
     });
     assert_eq!(entries(&folder), 1);
 }
+
+#[test]
+fn a_link_to_an_open_file_is_refused_as_dev_stdout_must_be() {
+    let (_folder, destination) = scratch();
+    let open = tempfile::NamedTempFile::new().unwrap();
+    symlink(format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&open)), &destination)
+        .unwrap();
+    assert!(replace(&destination, b"x").unwrap_err().to_string().contains("use -dry"));
+    assert!(destination.is_symlink());
+}

@@ -95,6 +95,7 @@ fn a_dry_run_prints_what_would_change_and_touches_nothing() {
         assert_eq!(printed, "> new/out\ntext> \ntext");
         assert_eq!(scratch.names(), "current in");
     }
+    assert_eq!(scratch.render("-dry", &["in:/dev/null"]).success(), "> /dev/null\ntext");
 }
 
 #[test]
@@ -103,6 +104,15 @@ fn parse_only_runs_nothing() {
     assert_eq!(scratch.render("-parse-only", &["in:out:touch ran"]).success(), "");
     scratch.render("-parse-only", &["bad:out"]).fails(14, "did you mean env?");
     assert_eq!(scratch.names(), "bad in");
+}
+
+#[test]
+fn arguments_past_the_size_limit_are_refused_before_they_are_copied() {
+    for call in [r#"plugin "true""#, "sockaddr"] {
+        let source =
+            format!(r#"{{{{ $s := sprig_repeat 50000000 "a" }}}}{{{{ {call} $s $s $s }}}}"#);
+        Scratch::with(&[("in", &source)]).render("-dry", &["in"]).fails(14, "limit");
+    }
 }
 
 #[test]

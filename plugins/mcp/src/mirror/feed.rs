@@ -91,6 +91,11 @@ impl Feed {
             let cause = format_args!("the server's own source {state}");
             faults.push(Fault::new(FaultCode::Unavailable, &self.target.collection, cause));
         }
+        // A server's last good data is whole, so its faults must not make a first load incomplete.
+        if self.report.as_ref().is_some_and(|report| report.stale && !report.no_data) {
+            let failures = faults.iter_mut().filter(|fault| fault.code.affects_status());
+            failures.for_each(|fault| fault.code = FaultCode::Stale);
+        }
         faults.extend(self.refusal.iter().chain(&self.failure).cloned());
         faults
     }

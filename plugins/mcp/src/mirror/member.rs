@@ -32,10 +32,8 @@ impl Member {
         }
     }
 
-    /// Brings the subscription's sync and faults up to date. True if it must be called again for
-    /// the next batch: a fault that comes with the first load marks it incomplete, but the last
-    /// good data of a stale server is whole.
-    pub fn settle(&mut self, batch: &Batch, mut feeds: Vec<&Feed>) -> bool {
+    /// Brings the subscription's sync and faults up to date.
+    pub fn settle(&mut self, batch: &Batch, mut feeds: Vec<&Feed>) {
         if self.browsing {
             feeds.retain(|feed| feed.loaded || feed.refusal.is_none());
         }
@@ -46,7 +44,8 @@ impl Member {
         if ends_first_load {
             batch.synced(self.id);
             self.synced = true;
-        } else if feeds.is_empty() {
+        }
+        if feeds.is_empty() {
             let cause = "the server has none of the collections in the table of kinds";
             faults.push(Fault::new(FaultCode::Absent, self.selector.to_string(), cause));
         } else {
@@ -60,6 +59,5 @@ impl Member {
             faults.iter().for_each(|fault| batch.raise(self.id, fault));
             self.raised = faults;
         }
-        ends_first_load
     }
 }

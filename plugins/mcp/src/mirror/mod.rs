@@ -199,16 +199,12 @@ impl Mirror {
     /// Commits a batch together with the health of the subscriptions that it bears on.
     fn commit(&mut self, batch: Batch, affected: &[SubscriptionId]) {
         self.route_new_feeds();
-        let mut again = affected.to_vec();
-        again.retain(|id| {
-            self.members.get_mut(id).is_some_and(|member| {
+        for id in affected {
+            if let Some(member) = self.members.get_mut(id) {
                 let feeds = member.feeds.iter().filter_map(|feed| self.feeds.get(feed)).collect();
-                member.settle(&batch, feeds)
-            })
-        });
-        batch.commit();
-        if !again.is_empty() {
-            self.commit(self.host.batch(), &again);
+                member.settle(&batch, feeds);
+            }
         }
+        batch.commit();
     }
 }

@@ -26,6 +26,7 @@ pub(super) fn register(functions: &mut Functions) {
 }
 
 fn sockaddr(context: &mut Context, words: Rest<&Str>) -> Result<Vec<u8>> {
+    context.limits().check_bytes(words.iter().map(|word| word.len()).sum())?;
     let mut machine = Machine::read()
         .map_err(|error| Error::new(format!("cannot list the interfaces: {error}")))?;
     let words: Vec<_> = words.iter().map(|word| word.as_bytes()).collect();
