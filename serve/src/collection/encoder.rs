@@ -114,9 +114,17 @@ fn created(resource: &Resource) -> Option<SystemTime> {
 }
 
 fn typed_body(resource: &Resource, message: &MessageDescriptor) -> Result<Any, String> {
-    let encoded = match json::at_path(resource.body(), "spec") {
+    let has_null_spec = || json::at_path(resource.body(), "spec").is_some();
+    let encoded = match resource.spec_json() {
         Some(spec) => liveconf_protojson::encode(spec, message),
-        None => liveconf_protojson::encode(&without_status(resource.body()), message),
+        None => {
+            let others = without_status(resource.body());
+            // Fields that slipped out of the spec may fit the message, so encoding cannot tell.
+            if has_null_spec() && others != "{}" {
+                return Err("spec is empty, but has fields beside it; check the indentation".into());
+            }
+            liveconf_protojson::encode(&others, message)
+        }
     };
     let encoded = encoded.map_err(|error| error.to_string())?;
     match encoded.unknown_fields.first() {
@@ -125,12 +133,12 @@ fn typed_body(resource: &Resource, message: &MessageDescriptor) -> Result<Any, S
     }
 }
 
-/// Stands in for a missing `spec`, so that a ConfigMap's `data` is sent and a misspelt `spec` is a
-/// fault, where either would otherwise be an empty body.
+/// Stands in for a missing or null `spec`, so that a ConfigMap's `data` is sent and a misspelt
+/// `spec` is a fault, where either would otherwise be an empty body.
 fn without_status(body: &str) -> String {
     let mut members = Vec::new();
     json::for_each_member(body, |key, value| {
-        if key != "status" {
+        if key != "status" && key != "spec" {
             members.push(format!("{}:{value}", serde_json::Value::from(key)));
         }
     });

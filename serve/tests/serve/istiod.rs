@@ -206,3 +206,14 @@ fn a_version_follows_what_is_sent_and_nothing_else() {
     assert_ne!(version, version_of(&destination("a", "{host: b}")));
     assert_ne!(version, version_of(&plain.replace("shop}", "shop, labels: {a: b}}")));
 }
+
+#[test]
+fn fields_that_slip_out_of_the_spec_are_a_fault_and_a_bare_spec_is_empty() {
+    let served = Served::new(&destination("a", "{host: a}"));
+    let mut istiod = subscribed(&served, DESTINATIONS);
+    specs(&mut istiod);
+    served.apply(&destination("a", "\nhost: b"));
+    served.wait_for_log("keeps its last good version");
+    served.apply(&destination("b", ""));
+    assert_eq!(specs(&mut istiod), json!({"shop/a": {"host": "a"}, "shop/b": {}}));
+}
