@@ -20,7 +20,7 @@ pub use scope::subscribed_name;
 use tokio::sync::watch;
 
 use crate::logger::Logger;
-use crate::topic::{Form, Topic};
+use crate::topic::{Form, Topic, Typed};
 
 /// Bounds how much of a large load exists twice, as loose entries and as pages.
 const EDITS_AT_ONCE: usize = 256;
@@ -121,6 +121,21 @@ impl Collection {
         missing.remove(&name);
         withheld.remove(&name);
         let belongs = exists && self.topic.form.takes(resource);
+        if let Form::Typed(Typed { group, listed: true, .. }) = &self.topic.form
+            && exists
+            && !belongs
+            && !self.scope.withholds(resource)
+        {
+            // It may be a typo, or a namesake such as the Gateway API's, which must hold nothing up.
+            let (code, effect) = if pages.contains(&name) {
+                (FaultCode::Invalid, "keeps its last good version")
+            } else {
+                (FaultCode::Warning, "leaves it out")
+            };
+            let (key, topic) = (resource.key(), &self.topic);
+            let cause = format!("{key}: apiVersion: the group is not {group}; {topic} {effect}");
+            return Err(Fault::new(code, resource.origin(), cause).at_line(resource.line()));
+        }
         if !belongs || self.scope.withholds(resource) {
             withheld.extend(belongs.then(|| name.clone()));
             edits.insert(name, None);

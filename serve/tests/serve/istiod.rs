@@ -217,3 +217,23 @@ fn fields_that_slip_out_of_the_spec_are_a_fault_and_a_bare_spec_is_empty() {
     served.apply(&destination("b", ""));
     assert_eq!(specs(&mut istiod), json!({"shop/a": {"host": "a"}, "shop/b": {}}));
 }
+
+#[test]
+fn a_wrong_group_deletes_nothing_and_holds_nothing_back() {
+    for typo in ["networking.istio.oi/", ""] {
+        let mistyped = |name| destination(name, "{host: x}").replace("networking.istio.io/", typo);
+        let served = Served::new(&destination("a", "{host: a}"));
+        let mut istiod = subscribed(&served, DESTINATIONS);
+        specs(&mut istiod);
+        served.apply(&(mistyped("a") + &mistyped("b") + &destination("c", "{host: c}")));
+        assert_eq!(specs(&mut istiod), json!({"shop/a": {"host": "a"}, "shop/c": {"host": "c"}}));
+        for (name, effect) in [("a", "keeps its last good version"), ("b", "leaves it out")] {
+            served.wait_for_log(&format!(
+                "{name}.DestinationRule.shop: apiVersion: the group is not networking.istio.io; \
+                 DestinationRule over xDS {effect}"
+            ));
+        }
+        served.source.remove(Key::new("DestinationRule", "shop", "a"));
+        assert_eq!(specs(&mut istiod), json!({"shop/c": {"host": "c"}}));
+    }
+}
