@@ -15,11 +15,15 @@ impl Report<'_, '_> {
     }
 
     pub fn unknown(&mut self, field: impl Display) {
-        const CAUSE: &str = "unknown field";
+        self.doubtful(field, "unknown field");
+    }
+
+    /// A warning, or a refusal if strict.
+    pub fn doubtful(&mut self, field: impl Display, cause: impl Display) {
         if self.strict {
-            self.invalid(field, CAUSE);
+            self.invalid(field, cause);
         } else {
-            self.inspection.warn(&field.to_string(), CAUSE);
+            self.inspection.warn(&field.to_string(), cause);
         }
     }
 }

@@ -209,6 +209,7 @@ impl Schemas {
             }
             None => self.check_by_name(resource.kind(), report),
         }
+        let mut has_crd = false;
         for validator in &self.validators {
             let applies = match (&validator.kind, &validator.schema) {
                 (Some(kind), _) => kinds.contains(&kind.as_str()),
@@ -218,10 +219,28 @@ impl Schemas {
             if applies {
                 validator.source.mark_used();
                 match &validator.schema {
-                    DocumentSchema::Crd(crd) => crd.check(report),
+                    DocumentSchema::Crd(crd) => {
+                        has_crd = true;
+                        crd.check(report);
+                    }
                     DocumentSchema::Json(schema) => schema.check(report),
                 }
             }
+        }
+        if !has_crd {
+            self.check_for_near_miss(report);
+        }
+    }
+
+    /// A typo in the kind or group would otherwise let a resource pass unchecked.
+    fn check_for_near_miss(&self, report: &mut Report) {
+        let resource = report.inspection.resource();
+        let near_miss = self.validators.iter().find_map(|validator| match &validator.schema {
+            DocumentSchema::Crd(crd) => crd.near_miss(resource),
+            DocumentSchema::Json(_) => None,
+        });
+        if let Some((field, cause)) = near_miss {
+            report.doubtful(field, cause);
         }
     }
 

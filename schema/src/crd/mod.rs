@@ -11,6 +11,9 @@ use serde_json::{Value, json};
 use crate::report::Report;
 use crate::validation::{document_of, split_api_version, validate};
 
+/// Two, so that swapped letters count.
+const MAX_TYPO_EDITS: usize = 2;
+
 pub(crate) struct Crd {
     pub kind: String,
     group: String,
@@ -54,6 +57,22 @@ impl Crd {
             && (resource.api_version().is_empty() || split_api_version(resource).0 == self.group)
     }
 
+    /// The field and cause, if a typo seems to be all that keeps this from applying.
+    pub fn near_miss(&self, resource: &Resource) -> Option<(&'static str, String)> {
+        let (own_group, _) = split_api_version(resource);
+        let Self { kind, group, .. } = self;
+        let field = match (resource.kind() == kind, own_group == group) {
+            (false, true) if resource.kind().eq_ignore_ascii_case(kind) => "kind",
+            (true, false)
+                if is_within_edits(own_group.as_bytes(), group.as_bytes(), MAX_TYPO_EDITS) =>
+            {
+                "apiVersion"
+            }
+            _ => return None,
+        };
+        Some((field, format!("no CRD matches; the nearest is {kind} in {group}")))
+    }
+
     pub fn check(&self, report: &mut Report) {
         let resource = report.inspection.resource();
         let (_, wanted) = split_api_version(resource);
@@ -76,5 +95,17 @@ impl Version {
         let validator =
             openapi::validator(schema.clone()).map_err(|cause| format!("{name}: {cause}"))?;
         Ok(Self { name: name.into(), schema, validator })
+    }
+}
+
+/// Whether so many insertions, deletions and replacements can make one text the other.
+fn is_within_edits(left: &[u8], right: &[u8], edits: usize) -> bool {
+    let shared = left.iter().zip(right).take_while(|(left, right)| left == right).count();
+    match (&left[shared..], &right[shared..]) {
+        ([], rest) | (rest, []) => rest.len() <= edits,
+        _ if edits == 0 => false,
+        (left, right) => [(1, 0), (0, 1), (1, 1)].into_iter().any(|(from_left, from_right)| {
+            is_within_edits(&left[from_left..], &right[from_right..], edits - 1)
+        }),
     }
 }

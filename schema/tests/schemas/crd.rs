@@ -63,3 +63,20 @@ fn what_would_be_pruned_is_unknown() {
         ["warning spec.template.x"]
     );
 }
+
+#[test]
+fn a_near_miss_of_the_kind_or_group_is_reported() {
+    for (strict, code) in [(false, "warning"), (true, "invalid")] {
+        let rig = Rig::new(&Schemas::new().strict(strict).file(fixture("crds.yaml")).unwrap());
+        for (fields, field) in [
+            ("apiVersion: acme.oi/v1, kind: Route", "apiVersion"),
+            ("apiVersion: acm.io/v1, kind: Route", "apiVersion"),
+            ("apiVersion: acme.io/v1, kind: route", "kind"),
+        ] {
+            let fault = format!("{code} {field}: no CRD matches; the nearest is Route in acme.io");
+            assert_eq!(rig.put(fields), [fault]);
+        }
+        assert_eq!(rig.put("apiVersion: acme.dev/v1, kind: Route"), NO_FAULTS);
+        assert_eq!(rig.put("apiVersion: acme.io/v1, kind: Router"), NO_FAULTS);
+    }
+}
