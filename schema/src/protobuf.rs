@@ -57,7 +57,17 @@ impl Protobuf {
     }
 
     pub(crate) fn check(&self, report: &mut Report) {
-        let spec = self.with_defaults(report.inspection.resource().spec_json());
+        let resource = report.inspection.resource();
+        let given = resource.spec_json();
+        if given.is_none() {
+            // A misspelt or unindented spec would otherwise pass as an empty one.
+            for_each_member(resource.body(), |key, _| {
+                if key != "spec" && key != "status" {
+                    report.unknown(key);
+                }
+            });
+        }
+        let spec = self.with_defaults(given);
         let encoded = match encode(&spec, &self.descriptor) {
             Ok(encoded) => encoded,
             Err(error) => return report.invalid(join_paths("spec", &error.path), error.cause),

@@ -101,3 +101,11 @@ fn kinds_find_their_messages_by_name_unless_that_is_ambiguous() {
     assert_eq!(rig.put("kind: rule"), [format!("invalid kind: {ambiguity}")]);
     assert!(Schemas::new().file_for("rule", &file).err().unwrap().to_string().ends_with(ambiguity));
 }
+
+#[test]
+fn fields_in_place_of_a_spec_are_unknown() {
+    let rig = Rig::new(&Schemas::new().typed::<Rule>("rule"));
+    assert_eq!(rig.put("kind: rule, spce: {maxRate: 1}"), ["warning spce: unknown field"]);
+    assert_eq!(rig.put("kind: rule, spec: null, maxRate: 1"), ["warning maxRate: unknown field"]);
+    assert_eq!(rig.put("kind: rule, spec: null, status: {}"), NO_FAULTS);
+}
