@@ -34,6 +34,7 @@ pub struct Schemas {
 /// One thing that the host gave, such as a file.
 struct Source {
     name: String,
+    is_bound_to_kind: bool,
     used: AtomicBool,
 }
 
@@ -82,7 +83,7 @@ impl Schemas {
 
     /// Reads a kind's specs as protobuf, in place of any message that it had.
     pub fn protobuf(mut self, kind: &str, protobuf: Protobuf) -> Self {
-        let source = self.add_source(format!("for {kind}"));
+        let source = self.add_source(format!("for {kind}"), true);
         self.by_kind.insert(kind.into(), (protobuf, source));
         self
     }
@@ -141,8 +142,17 @@ impl Schemas {
         self.sources.iter().filter(|source| !source.used.load(Relaxed)).map(|it| it.name.as_str())
     }
 
-    fn add_source(&mut self, name: String) -> Arc<Source> {
-        self.sources.push_mut(Arc::new(Source { name, used: false.into() })).clone()
+    /// Whether this is strict, and a schema that was bound to a kind is among the
+    /// [`unused`](Self::unused), as when the kind is misspelt.
+    pub fn has_unmet_strict_binding(&self) -> bool {
+        let is_unmet = |source: &Arc<Source>| source.is_bound_to_kind && !source.used.load(Relaxed);
+        self.strict && self.sources.iter().any(is_unmet)
+    }
+
+    fn add_source(&mut self, name: String, is_bound_to_kind: bool) -> Arc<Source> {
+        self.sources
+            .push_mut(Arc::new(Source { name, is_bound_to_kind, used: false.into() }))
+            .clone()
     }
 
     fn bind_message(
@@ -157,7 +167,7 @@ impl Schemas {
             _ => messages::named(pool, message),
         };
         let protobuf = Protobuf::new(found.map_err(|cause| Error::of(name, cause))?);
-        let source = self.add_source(format!("{name} for {kind}"));
+        let source = self.add_source(format!("{name} for {kind}"), true);
         self.by_kind.insert(kind.into(), (protobuf, source));
         Ok(self)
     }
@@ -182,8 +192,10 @@ impl Schemas {
                 all.into_iter().map(DocumentSchema::Crd).collect()
             }
         };
-        let source =
-            self.add_source(kind.map_or(name.clone(), |kind| format!("{name} for {kind}")));
+        let source = self.add_source(
+            kind.map_or(name.clone(), |kind| format!("{name} for {kind}")),
+            kind.is_some(),
+        );
         let validator =
             |schema| Validator { kind: kind.map(Into::into), schema, source: source.clone() };
         self.validators.extend(schemas.into_iter().map(validator).map(Arc::new));
@@ -191,7 +203,7 @@ impl Schemas {
     }
 
     fn add_messages(mut self, pool: &DescriptorPool, name: String) -> Self {
-        let source = self.add_source(name);
+        let source = self.add_source(name, false);
         for message in messages::candidates(pool) {
             let namesakes = self.by_name.entry(message.name().to_ascii_lowercase()).or_default();
             namesakes.push((message, source.clone()));

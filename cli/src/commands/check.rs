@@ -49,7 +49,7 @@ impl Check {
             messages::warning(format_args!("the schema {schema} matched no resource"));
         }
         messages::plain(summary(loaded.snapshot.len(), &loaded.faults));
-        Ok(success_if(loaded.is_sound()))
+        Ok(success_if(loaded.is_sound() && !schemas.has_unmet_strict_binding()))
     }
 }
 

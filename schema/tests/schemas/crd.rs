@@ -80,3 +80,14 @@ fn a_near_miss_of_the_kind_or_group_is_reported() {
         assert_eq!(rig.put("apiVersion: acme.io/v1, kind: Router"), NO_FAULTS);
     }
 }
+
+#[test]
+fn a_strict_binding_is_unmet_until_a_resource_matches() {
+    let unbound = Schemas::new().strict(true).file(fixture("crds.yaml")).unwrap();
+    assert!(!unbound.has_unmet_strict_binding());
+    let bound = unbound.file_for("Route", fixture("crds.yaml")).unwrap();
+    assert!(bound.has_unmet_strict_binding());
+    assert!(!bound.clone().strict(false).has_unmet_strict_binding());
+    Rig::new(&bound).put("kind: Route, spec: {}");
+    assert!(!bound.has_unmet_strict_binding());
+}
