@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use crossbeam_channel::{Receiver, Sender, select_biased};
 use liveconf_core::{Snapshot, Store, TryRecvError, Update, Watcher};
 use liveconf_protojson::DescriptorPool;
+use liveconf_wire::kinds::Table;
 use tokio::sync::{oneshot, watch};
 
-use crate::collection::{Collection, Feed, subscribed_name};
+use crate::collection::{Collection, Feed, served_name};
 use crate::logger::Logger;
 use crate::topic::{Form, Kinds, Topic};
 
@@ -60,12 +61,18 @@ pub struct Publisher {
     /// Made when first asked for, so that a kind nobody reads costs nothing.
     collections: HashMap<Topic, Collection>,
     made_since_sweep: usize,
+    table: Table,
     descriptors: Vec<DescriptorPool>,
     logger: Logger,
 }
 
 impl Publisher {
-    pub fn new(store: &Store, descriptors: Vec<DescriptorPool>, logger: Logger) -> (Self, Desk) {
+    pub fn new(
+        store: &Store,
+        table: Table,
+        descriptors: Vec<DescriptorPool>,
+        logger: Logger,
+    ) -> (Self, Desk) {
         let (snapshot, watcher) = store.watch();
         // Each stream waits for its reply, and so has at most one order here.
         let (sender, orders) = crossbeam_channel::unbounded();
@@ -79,6 +86,7 @@ impl Publisher {
             synced,
             collections,
             made_since_sweep,
+            table,
             descriptors,
             logger,
         };
@@ -129,7 +137,7 @@ impl Publisher {
 
     fn feed(&mut self, mut topic: Topic) -> Feed {
         if let (Kinds::One(kind), Form::Document) = (&mut topic.kinds, &topic.form)
-            && let Some(name) = subscribed_name(&self.snapshot, kind)
+            && let Some(name) = served_name(&self.snapshot, &self.table, kind)
         {
             *kind = name.into();
         }

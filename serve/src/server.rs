@@ -78,7 +78,7 @@ impl Server {
             socket.listen(BACKLOG).map_err(cannot_listen)?
         };
 
-        let (publisher, desk) = Publisher::new(store, descriptors, logger.clone());
+        let (publisher, desk) = Publisher::new(store, table.clone(), descriptors, logger.clone());
         let shared = Arc::new(Shared { desk: desk.clone(), table, logger });
         let mut server = Self { address, desk, threads: Vec::new() };
         server.spawn("serve-publisher", move || publisher.run())?;

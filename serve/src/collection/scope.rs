@@ -2,7 +2,9 @@
 
 use itertools::{Either, Itertools};
 use liveconf_core::{Fault, FaultCode, Resource, Selector, Snapshot, Status, View};
+use liveconf_wire::Protocol;
 use liveconf_wire::extension::Report;
+use liveconf_wire::kinds::Table;
 
 use crate::topic::Kinds;
 
@@ -97,8 +99,19 @@ impl Scope {
     }
 }
 
+/// The spelling under which a kind is served, given its plural or another case. `None` if there is
+/// no better one. The source's own kinds win over the table's.
+pub fn served_name<'a>(snapshot: &'a Snapshot, table: &'a Table, asked: &str) -> Option<&'a str> {
+    subscribed_name(snapshot, asked).or_else(|| {
+        let mut protocols = [Protocol::Mcp, Protocol::Xds].into_iter();
+        let row = protocols.find_map(|protocol| table.by_kind(protocol, "", asked))?;
+        let is_alias = row.kind != asked && !snapshot.kinds().contains(&asked);
+        is_alias.then(|| subscribed_name(snapshot, &row.kind).unwrap_or(&row.kind))
+    })
+}
+
 /// The spelling under which the store subscribed to a kind that a client asks for.
-pub fn subscribed_name<'a>(snapshot: &'a Snapshot, asked: &str) -> Option<&'a str> {
+fn subscribed_name<'a>(snapshot: &'a Snapshot, asked: &str) -> Option<&'a str> {
     let names = |view: &View<'a>| [view.selector().kind.as_str(), view.kind()];
     let exact = named_views(snapshot).find(|view| names(view).contains(&asked));
     let alike = |view: &View<'a>| names(view).iter().any(|name| name.eq_ignore_ascii_case(asked));

@@ -122,3 +122,17 @@ fn cuts_and_restarts_of_the_client_amid_edits_give_no_false_event() {
         wait_for("the fault to clear", || client.health().faults.is_empty());
     }
 }
+
+#[test]
+fn a_kind_may_be_named_by_its_plural_or_in_any_case() {
+    for kinds in [&[][..], &["rule"]] {
+        let served = Served::with(source_of(&rule("a", "1")), kinds, any_port());
+        for scheme in SCHEMES {
+            for name in ["rules", "Rule"] {
+                assert_eq!(synced(&served.client(scheme, &[name])).kinds(), ["rule"], "{name}");
+            }
+        }
+    }
+    let served = Served::new(&(rule("a", "1") + "---\n{kind: Rule, metadata: {name: a}}"));
+    assert_eq!(synced(&served.client("mcp", &["Rule"])).kinds(), ["Rule"]);
+}
