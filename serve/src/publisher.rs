@@ -1,6 +1,7 @@
 //! The thread that follows the store and does all the encoding.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, select_biased};
 use liveconf_core::{Snapshot, Store, TryRecvError, Update, Watcher};
@@ -8,7 +9,7 @@ use liveconf_protojson::DescriptorPool;
 use liveconf_wire::kinds::Table;
 use tokio::sync::{oneshot, watch};
 
-use crate::collection::{Collection, Feed, served_name};
+use crate::collection::{Collection, Edition, Feed, loading_report, served_name};
 use crate::logger::Logger;
 use crate::topic::{Form, Kinds, Topic};
 
@@ -27,9 +28,16 @@ pub struct Desk {
     orders: Sender<Order>,
     /// Closed once the publisher has ended.
     synced: watch::Receiver<bool>,
+    loading: Feed,
 }
 
 impl Desk {
+    /// Until the sync, a feed that has no data and says why.
+    pub fn loading_feed(&self) -> Option<Feed> {
+        let is_synced = *self.synced.borrow();
+        (!is_synced).then(|| self.loading.clone())
+    }
+
     /// Waits for a whole first load. False if the publisher ended first.
     pub async fn wait_for_sync(&self) -> bool {
         self.synced.clone().wait_for(|synced| *synced).await.is_ok()
@@ -58,6 +66,7 @@ pub struct Publisher {
     watcher: Watcher,
     orders: Receiver<Order>,
     synced: watch::Sender<bool>,
+    loading: watch::Sender<Option<Arc<Edition>>>,
     /// Made when first asked for, so that a kind nobody reads costs nothing.
     collections: HashMap<Topic, Collection>,
     made_since_sweep: usize,
@@ -77,13 +86,16 @@ impl Publisher {
         // Each stream waits for its reply, and so has at most one order here.
         let (sender, orders) = crossbeam_channel::unbounded();
         let synced = watch::Sender::new(false);
-        let desk = Desk { orders: sender, synced: synced.subscribe() };
+        let loading = watch::Sender::new(None);
+        let desk =
+            Desk { orders: sender, synced: synced.subscribe(), loading: loading.subscribe() };
         let (collections, made_since_sweep) = (HashMap::new(), 0);
         let publisher = Self {
             snapshot,
             watcher,
             orders,
             synced,
+            loading,
             collections,
             made_since_sweep,
             table,
@@ -129,9 +141,15 @@ impl Publisher {
     }
 
     fn note_sync(&self) {
-        if !*self.synced.borrow() && self.snapshot.health().status.is_synced() {
+        if *self.synced.borrow() {
+            return;
+        }
+        if self.snapshot.health().status.is_synced() {
             self.logger.info(format_args!("synced: {} resources", self.snapshot.len()));
             self.synced.send_replace(true);
+        } else {
+            let edition = Edition::new(None, Some(loading_report(&self.snapshot)), false);
+            self.loading.send_replace(Some(Arc::new(edition)));
         }
     }
 

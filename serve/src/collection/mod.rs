@@ -16,7 +16,7 @@ use liveconf_protojson::DescriptorPool;
 pub use pages::{Difference, Pages, Version};
 use pages::{Edits, Name};
 use scope::Scope;
-pub use scope::served_name;
+pub use scope::{loading_report, served_name};
 use tokio::sync::watch;
 
 use crate::logger::Logger;

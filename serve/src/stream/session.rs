@@ -15,8 +15,9 @@ use tonic::Status;
 use super::Shared;
 use super::messages::{Request, Response};
 use super::subscription::{Subscription, claimed_size};
-use crate::collection::Edition;
+use crate::collection::{Edition, Feed};
 use crate::logger::clipped;
+use crate::publisher::Desk;
 use crate::topic::Topic;
 
 /// Galley has 62 collections in all.
@@ -33,6 +34,8 @@ pub struct Session {
     requests: BoxStream<'static, Result<Request, Status>>,
     subscriptions: BTreeMap<Arc<str>, Subscription>,
     feeds: StreamMap<Arc<str>, WatchStream<Option<Arc<Edition>>>>,
+    /// Subscriptions from before the sync. Only then is it known which kind a name means.
+    early: BTreeMap<Arc<str>, Topic>,
     /// Set once the client has said that it will send no more.
     is_half_closed: bool,
     responses: u64,
@@ -58,6 +61,7 @@ impl Session {
             requests,
             subscriptions: BTreeMap::new(),
             feeds: StreamMap::new(),
+            early: BTreeMap::new(),
             is_half_closed: false,
             responses: 0,
         }
@@ -67,9 +71,6 @@ impl Session {
     ///
     /// It is called only when the last one is on its way, so nothing piles up for a slow client.
     pub async fn next(&mut self) -> Result<Response, Status> {
-        if self.responses == 0 && !self.shared.desk.wait_for_sync().await {
-            return Err(stopping());
-        }
         loop {
             let nonce = self.responses + 1;
             let mut all = self.subscriptions.iter_mut();
@@ -77,7 +78,7 @@ impl Session {
                 self.responses = nonce;
                 return Ok(response);
             }
-            if self.is_half_closed {
+            if self.is_half_closed && self.early.is_empty() {
                 return Err(Status::ok(""));
             }
             tokio::select! {
@@ -86,7 +87,13 @@ impl Session {
                 Some((name, edition)) = self.feeds.next() => {
                     self.subscriptions.entry(name).and_modify(|one| one.offer(edition));
                 }
-                request = self.requests.next() => match request {
+                true = self.shared.desk.wait_for_sync(), if !self.early.is_empty() => {
+                    for (name, topic) in std::mem::take(&mut self.early) {
+                        let feed = feed_after_sync(&self.shared.desk, topic).await?;
+                        self.follow(name, feed);
+                    }
+                }
+                request = self.requests.next(), if !self.is_half_closed => match request {
                     Some(request) => self.take(request?).await?,
                     None => self.is_half_closed = true,
                 },
@@ -141,16 +148,32 @@ impl Session {
             request.initial_versions.clear();
         }
 
-        let mut feed = self.shared.desk.feed(self.topic(&request)).await.ok_or_else(stopping)?;
+        let topic = self.topic(&request);
+        let name = Arc::<str>::from(request.name);
+        // Only a liveconf client can be told why there is no data yet.
+        let feed = match self.shared.desk.loading_feed().filter(|_| self.client.is_liveconf) {
+            Some(loading) => {
+                self.early.insert(name.clone(), topic);
+                loading
+            }
+            None => {
+                self.early.remove(&name);
+                feed_after_sync(&self.shared.desk, topic).await?
+            }
+        };
         let has_increments = self.client.is_liveconf || self.protocol == Protocol::Mcp;
         let incremental = request.incremental && has_increments;
-        let mut subscription = Subscription::new(incremental, request.initial_versions);
-        subscription.offer(feed.borrow_and_update().clone());
-        let name = Arc::<str>::from(request.name);
+        let subscription = Subscription::new(incremental, request.initial_versions);
         self.shared.logger.info(format_args!("{} subscribed to {name}", self.client));
-        self.feeds.insert(name.clone(), WatchStream::from_changes(feed));
-        self.subscriptions.insert(name, subscription);
+        self.subscriptions.insert(name.clone(), subscription);
+        self.follow(name, feed);
         Ok(())
+    }
+
+    fn follow(&mut self, name: Arc<str>, mut feed: Feed) {
+        let edition = feed.borrow_and_update().clone();
+        self.subscriptions.entry(name.clone()).and_modify(|one| one.offer(edition));
+        self.feeds.insert(name, WatchStream::from_changes(feed));
     }
 
     fn topic(&self, Request { name, pattern, .. }: &Request) -> Topic {
@@ -181,6 +204,13 @@ impl Session {
         self.shared.logger.warn(format_args!("ending the stream of {}: {cause}", self.client));
         Status::resource_exhausted(cause)
     }
+}
+
+async fn feed_after_sync(desk: &Desk, topic: Topic) -> Result<Feed, Status> {
+    if !desk.wait_for_sync().await {
+        return Err(stopping());
+    }
+    desk.feed(topic).await.ok_or_else(stopping)
 }
 
 fn stopping() -> Status {

@@ -2,15 +2,16 @@
 
 use std::time::Duration;
 
-use liveconf_core::{FaultCode, Status, Store};
-use liveconf_testkit::{Scratch, wait_for};
+use liveconf_core::{Fault, FaultCode, Status, Store};
+use liveconf_serve::Options;
+use liveconf_testkit::{Port, Scratch, wait_for};
 use liveconf_wire::Protocol::{Mcp, Xds};
 use liveconf_wire::mcp::{RequestResources, Resources};
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse};
 
 use crate::sink::{RULES, Sink};
-use crate::support::{SCHEMES, Served, any_port, rule, source_of, store_of, synced};
+use crate::support::{SCHEMES, Served, any_port, next_changes, rule, source_of, store_of, synced};
 
 const SECRET: &str = "---\n{apiVersion: v1, kind: Secret, metadata: {name: db}, data: {k: dg==}}\n";
 
@@ -112,4 +113,36 @@ fn neither_a_fault_nor_a_nack_quotes_a_secret() {
     served.wait_for_log("NACK of core/v1/Secret");
     served.wait_for_log("db.Secret: it does not fit its message");
     assert!(!served.log().contains("hunter2"), "{}", served.log());
+}
+
+#[test]
+fn a_server_that_is_held_back_tells_liveconf_clients_why() {
+    for scheme in SCHEMES {
+        let port = Port::reserve();
+        let served = Served::with(source_of(&rule("a", "1")), &[], Options::new(port.address()));
+        let running = served.client(scheme, &["rule"]);
+        synced(&running);
+        let (_, watcher) = running.watch();
+        drop(served);
+
+        let scratch = Scratch::default();
+        scratch.write("good.yaml", rule("a", "1") + &rule("b", "1"));
+        scratch.write("bad.yaml", "kind: rule\nmetadata: {name: c}\nspec: \"open\n");
+        let store = store_of(scratch.path("").to_str().unwrap(), &[]);
+        let served = Served::of_store(store, Options::new(port.address()));
+        let fresh = served.client(scheme, &["rules"]);
+        for (client, status, held) in [(&running, Status::Stale, 1), (&fresh, Status::Syncing, 0)] {
+            let names_the_file = |fault: &Fault| fault.to_string().contains("bad.yaml");
+            wait_for("the cause", || client.health().faults.iter().any(names_the_file));
+            let health = client.health();
+            let codes: Vec<_> = health.faults.iter().map(|fault| fault.code).collect();
+            assert_eq!(codes, [FaultCode::Unavailable]);
+            assert_eq!((health.status, client.snapshot().len()), (status, held));
+        }
+
+        scratch.write("bad.yaml", rule("c", "1"));
+        assert_eq!(next_changes(&watcher), ["+b.rule.shop", "+c.rule.shop"]);
+        assert_eq!(synced(&fresh).len(), 3);
+        wait_for("the fault to clear", || running.health().faults.is_empty());
+    }
 }
