@@ -62,7 +62,7 @@ fn clients_hear_of_staleness_and_recovery() {
         served.source.fail("the disk is on fire");
         wait_for_status(&client, Status::Stale);
         let fault = client.health().faults.remove(0);
-        assert_eq!(fault.code, FaultCode::Unavailable);
+        assert_eq!(fault.code, FaultCode::Stale);
         assert!(fault.cause.contains("the disk is on fire"), "{fault}");
         assert_eq!(client.snapshot().len(), 1);
 

@@ -76,7 +76,10 @@ fn reports_name_the_kind_and_pass_on_the_health_of_the_servers_source() {
     let typo = Fault::new(FaultCode::Invalid, "all.yaml", "bad indent").at_line(3);
     let stale = Report { stale: true, faults: vec![(&typo).into()], ..Report::default() };
     let health = tell(&[document("ConfigMap", "a")], stale);
-    assert_eq!((health.status, health.faults), (Status::Stale, vec![typo]));
+    assert_eq!(
+        (health.status, health.faults),
+        (Status::Stale, vec![Fault { code: FaultCode::Stale, ..typo }])
+    );
 
     assert_eq!(tell(&[], Report::default()).status, Status::Live);
     assert_eq!(tell(&[], Report { stale: true, ..Report::default() }).status, Status::Stale);
