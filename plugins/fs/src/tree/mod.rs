@@ -170,6 +170,8 @@ impl Tree {
                 true
             }
             Ok(_) => false,
+            // It was removed after its folder was listed, which is not the same as dangling.
+            Err(_) if !place.is_root() && is_absent(link) => false,
             Err(error) => {
                 let looped = Errno::from_io_error(&error) == Some(Errno::LOOP);
                 if was_config || place.is_root() || (named_config && !looped) {
@@ -308,6 +310,10 @@ impl Folder {
             (own, _) => own,
         }
     }
+}
+
+fn is_absent(path: &Path) -> bool {
+    fs::symlink_metadata(path).is_err_and(|error| error.kind() == ErrorKind::NotFound)
 }
 
 /// Whether this is one of the links by which Kubernetes shows a file of `..data` in its folder.

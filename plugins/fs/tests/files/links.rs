@@ -42,6 +42,23 @@ fn each_config_map_swap_is_one_revision() {
     }
 }
 
+/// The kubelet removes a dropped key's link just as the swap has the folder listed. The many kept
+/// keys make that moment long enough to hit.
+#[test]
+fn a_link_that_goes_while_its_folder_is_listed_is_a_delete_of_the_same_revision() {
+    let names: Vec<_> = (0..500).map(|n| format!("r{n:03}")).collect();
+    let mut names: Vec<_> = names.iter().map(String::as_str).collect();
+    let folder = Folder::with(&[]);
+    project(&folder, 1, &names, &[]);
+    let scene = folder.watch();
+    for version in 2..6 {
+        let dropped = names.pop().unwrap();
+        project(&folder, version, &names, &[dropped]);
+        let update = scene.next();
+        assert_eq!((update.matches('~').count(), update.matches('-').count()), (names.len(), 1));
+    }
+}
+
 #[test]
 fn swaps_in_quick_succession_are_never_mixed() {
     let names: Vec<_> = (0..30).map(|n| format!("r{n}")).collect();
