@@ -147,8 +147,8 @@ impl Publisher {
         if self.snapshot.health().status.is_synced() {
             self.logger.info(format_args!("synced: {} resources", self.snapshot.len()));
             self.synced.send_replace(true);
-        } else {
-            let edition = Edition::new(None, Some(loading_report(&self.snapshot)), false);
+        } else if let Some(report) = loading_report(&self.snapshot) {
+            let edition = Edition::new(None, Some(report), false);
             self.loading.send_replace(Some(Arc::new(edition)));
         }
     }

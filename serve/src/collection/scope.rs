@@ -83,7 +83,7 @@ impl Scope {
             }
         }
         if no_data && faults.is_empty() {
-            faults.push(still_loading());
+            faults.push(Fault::new(FaultCode::Unavailable, PLACE, "its source is still loading"));
         }
         Report {
             kind,
@@ -99,21 +99,15 @@ impl Scope {
     }
 }
 
-/// What a liveconf client of any kind is told until the source has a whole first load.
-pub fn loading_report(snapshot: &Snapshot) -> Report {
+/// What holds up the source's first load, for a liveconf client of any kind. A load that is only
+/// under way is no fault.
+pub fn loading_report(snapshot: &Snapshot) -> Option<Report> {
     let faults = snapshot.health().faults.into_iter().filter(|fault| fault.code.affects_status());
     // Any other code could make a client give up its wait.
     let passing = faults.map(|fault| Fault { code: FaultCode::Unavailable, ..fault });
-    let mut faults = passing.take(MAX_REPORTED_FAULTS).collect_vec();
-    if faults.is_empty() {
-        faults.push(still_loading());
-    }
-    let faults = faults.iter().map(Into::into).collect();
-    Report { kind: String::new(), no_data: true, stale: false, faults }
-}
-
-fn still_loading() -> Fault {
-    Fault::new(FaultCode::Unavailable, PLACE, "its source is still loading")
+    let faults = passing.take(MAX_REPORTED_FAULTS).map(|fault| (&fault).into()).collect_vec();
+    let report = Report { kind: String::new(), no_data: true, stale: false, faults };
+    (!report.faults.is_empty()).then_some(report)
 }
 
 /// The spelling under which a kind is served, given its plural or another case. `None` if there is
