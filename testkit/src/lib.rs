@@ -5,19 +5,24 @@
 //! process dies. Whatever fails here panics, since no test could go on without it.
 
 mod certificates;
+pub mod consul;
 #[cfg(feature = "grpc")]
 pub mod grpc;
+mod http;
 pub mod kubernetes;
+pub mod mock;
 mod port;
 mod programs;
 mod proxy;
 mod scratch;
 mod server;
+pub mod vault;
 
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use certificates::{Authority, Identity};
+pub use http::{Answer, Http};
 pub use port::Port;
 pub use programs::Package;
 pub use proxy::Proxy;

@@ -55,6 +55,11 @@ impl Server {
         });
     }
 
+    /// The running process's id.
+    pub fn pid(&self) -> u32 {
+        self.running.lock().as_ref().expect("the server is not running").child.id()
+    }
+
     /// Kills it, and waits until its ports are free.
     pub fn kill(&self) {
         if let Some(mut running) = self.running.lock().take() {

@@ -3,20 +3,13 @@
 use std::net::SocketAddr;
 
 use serde_json::{Value, json};
-use ureq::Agent;
-use ureq::http::Request;
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
-use crate::{PATIENCE, wait_for};
+use crate::{Http, wait_for};
 
 const DEFINITIONS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
 /// One user's requests. Paths are the API's own, such as `/api/v1/namespaces/shop/configmaps`.
-pub struct Client {
-    agent: Agent,
-    address: SocketAddr,
-    authorization: String,
-}
+pub struct Client(Http);
 
 /// A CRD for a namespaced `kind` in `group`, version `v1`, that takes any fields. Its plural is the
 /// kind in lower case with an `s`.
@@ -33,38 +26,12 @@ pub fn definition(group: &str, kind: &str) -> Value {
 impl Client {
     /// A client that trusts the `authority` certificate.
     pub fn new(address: SocketAddr, authority: &str, token: &str) -> Self {
-        let roots = RootCerts::from([Certificate::from_pem(authority.as_bytes()).unwrap()]);
-        // ureq's own choice would be a second provider in the build, and kube cannot pick from two.
-        #[allow(deprecated, reason = "it is the provider that the product uses")]
-        let provider = rustls::crypto::ring::default_provider().into();
-        let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(provider);
-        let config = Agent::config_builder()
-            .proxy(None)
-            .http_status_as_error(false)
-            .timeout_global(Some(PATIENCE))
-            .tls_config(tls.root_certs(roots).build());
-        Self {
-            agent: config.build().new_agent(),
-            address,
-            authorization: format!("Bearer {token}"),
-        }
+        Self(Http::new(format!("https://{address}"), Some(authority), token))
     }
 
     /// The answer, or null if it is not JSON. An error starts with the HTTP status, if one came.
     pub fn send(&self, method: &str, path: &str, body: Option<&Value>) -> Result<Value, String> {
-        let content = if method == "PATCH" { "merge-patch+json" } else { "json" };
-        let request = Request::builder()
-            .method(method)
-            .uri(format!("https://{}{path}", self.address))
-            .header("authorization", &self.authorization)
-            .header("content-type", format!("application/{content}"))
-            .body(body.map(Value::to_string).unwrap_or_default());
-        let mut response = self.agent.run(request.unwrap()).map_err(|error| error.to_string())?;
-        let text = response.body_mut().with_config().read_to_string();
-        match (response.status(), text.map_err(|error| error.to_string())?) {
-            (status, text) if status.is_success() => Ok(text.parse().unwrap_or_default()),
-            (status, text) => Err(format!("{status}: {text}")),
-        }
+        self.0.send(method, path, body)
     }
 
     /// Reads an object or a collection.
