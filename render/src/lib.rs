@@ -4,13 +4,14 @@
 //! |---|---|
 //! | `program` | From arguments to an exit code |
 //! | `flags`, `config` | The command line, and the settings that it fills |
-//! | `runner` | A pass: run the templates, write their files, run their commands |
+//! | `runner` | Which templates to run and when; their files and commands |
+//! | `data` | The stores, and what each template reads from them |
 //! | `functions`, `host` | Template functions that do I/O, and what they know of the run |
-//! | `write` | Atomic, durable replacement of a file |
-//! | `command`, `process` | A template's command; running any program under a timeout |
+//! | `write`, `state` | Atomic, durable replacement of files; what is remembered across restarts |
+//! | `process` | Commands, the child of exec mode, and signals |
 
-mod command;
 mod config;
+mod data;
 mod flags;
 mod functions;
 mod host;
@@ -19,6 +20,8 @@ mod process;
 mod program;
 mod runner;
 mod sandbox;
+mod stamp;
+mod state;
 mod write;
 
 pub use flags::help;

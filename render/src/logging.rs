@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use jiff::Zoned;
 use log::{Level, LevelFilter, Log, Metadata, Record};
 
+use crate::config::LogConfig;
+
 const LEVELS: [(&str, Level); 5] = [
     ("TRACE", Level::Trace),
     ("DEBUG", Level::Debug),
@@ -14,7 +16,8 @@ const LEVELS: [(&str, Level); 5] = [
 ];
 
 /// Logs from the level of that name upwards; by default, from warnings.
-pub fn start(level: Option<&str>) -> Result<(), String> {
+pub fn configure(config: &LogConfig) -> Result<(), String> {
+    let level = config.level.as_deref();
     log::set_max_level(level.map_or(Ok(LevelFilter::Warn), parse_level)?);
     // A program that embeds this one keeps its own logger.
     let _ = log::set_logger(&Stderr);

@@ -4,8 +4,10 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use crate::config::{self, Config};
-use crate::flags::{self, Request};
+use crossbeam_channel::Select;
+use liveconf_core::Registry;
+
+use crate::flags::{self, Flags, Request};
 use crate::logging;
 use crate::runner::Runner;
 
@@ -14,40 +16,48 @@ const VERSION: &str =
     concat!("consul-template v0.42.1 (liveconf ", env!("CARGO_PKG_VERSION"), ")\n");
 
 /// consul-template's exit codes.
-enum Exit {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Exit {
     Success = 0,
     BadUsage = 13,
     RunFailed = 14,
     BadConfig = 15,
 }
 
-/// Runs `liveconf render` with the arguments that follow its name. It installs the process's
-/// logger.
-pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+/// Runs `liveconf render` with the arguments that follow its name, on the backends of `registry`.
+/// It installs the process's logger.
+pub fn run(arguments: impl IntoIterator<Item = OsString>, registry: Registry) -> ExitCode {
     let exit = match flags::parse(arguments) {
         Ok(Request::Help) => print(&flags::help()),
         Ok(Request::Version) => print(VERSION),
-        Ok(Request::Render(config)) => render(config),
+        Ok(Request::Render(flags)) => render(&flags, registry),
         Err(problem) => refuse(&problem, Exit::BadUsage),
     };
     ExitCode::from(exit as u8)
 }
 
-fn render(mut config: Config) -> Exit {
-    config.fill_from_environment();
-    if let Err(problem) = logging::start(config.log_level.as_deref()) {
+fn render(flags: &Flags, registry: Registry) -> Exit {
+    let config = match flags.load() {
+        Ok(config) => config,
+        Err((problem, exit)) => return refuse(&problem, exit),
+    };
+    if let Err(problem) = logging::configure(&config.log) {
         return refuse(&problem, Exit::BadConfig);
     }
-    if config::setting("CT_LOCAL_CONFIG").is_some() {
-        return refuse("CT_LOCAL_CONFIG: config files are not supported yet", Exit::BadUsage);
-    }
-    if !(config.once || config.dry || config.parse_only) {
-        let problem = "watching for changes is not supported yet; add -once, -dry or -parse-only";
-        return refuse(problem, Exit::BadUsage);
-    }
-    let failures = match Runner::new(&config) {
-        Ok(_) if config.parse_only => Vec::new(),
-        Ok(runner) => runner.pass(),
+    let failures = match Runner::new(config, registry) {
+        Ok(runner) if runner.config().parse_only => Vec::new(),
+        Ok(mut runner) => loop {
+            runner.step();
+            let failures = runner.take_failures();
+            if !failures.is_empty() || runner.config().once && runner.is_ready() {
+                break failures;
+            }
+            let mut select = Select::new();
+            match runner.prepare_wait(&mut select) {
+                Some(deadline) => drop(select.ready_deadline(deadline)),
+                None => drop(select.ready()),
+            }
+        },
         Err(failure) => vec![failure],
     };
     for failure in &failures {

@@ -28,7 +28,7 @@ impl Sandbox {
 
 /// Where an absolute path leads, through links. There is no telling if it passes through a
 /// dangling link, or climbs out of a missing folder.
-fn resolve(path: &Path) -> Option<PathBuf> {
+pub fn resolve(path: &Path) -> Option<PathBuf> {
     let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
     let mut resolved = existing.canonicalize().ok()?;
     for component in path.strip_prefix(existing).ok()?.components() {

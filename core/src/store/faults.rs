@@ -9,6 +9,7 @@ use imbl::ordmap::DiffItem;
 use itertools::Itertools;
 
 use super::SubscriptionId;
+use super::update::sides;
 use crate::{Fault, KeyBuf};
 
 /// What a group of faults is about, which decides how it ends.
@@ -72,6 +73,11 @@ impl Faults {
 
     pub fn all(&self) -> Vec<Fault> {
         listed(self.0.values())
+    }
+
+    /// The ids whose own faults are not the same in `other`.
+    pub fn differing_from(&self, other: &Self) -> Vec<SubscriptionId> {
+        other.0.diff(&self.0).map(|difference| sides(difference).0.0).dedup().collect()
     }
 
     /// The faults that are here and were not in `other`.

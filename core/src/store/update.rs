@@ -131,6 +131,16 @@ impl Update {
         })
     }
 
+    /// The subscriptions whose [`faults`](super::View::faults) differ.
+    pub fn subscriptions_with_changed_faults(&self) -> Vec<SubscriptionId> {
+        let after = &self.0.after.0;
+        let ids = after.faults.differing_from(&self.0.before.0.faults);
+        if ids.contains(&SubscriptionId::EVERY) {
+            return after.sets.keys().copied().collect();
+        }
+        ids.into_iter().filter(|id| after.sets.contains_key(id)).collect()
+    }
+
     /// Whether [`Snapshot::health`] may differ from before.
     pub fn health_changed(&self) -> bool {
         self.0.before.0.health_revision != self.0.after.0.health_revision
@@ -155,7 +165,9 @@ impl Update {
 }
 
 /// A difference's key, old value and new value.
-fn sides<'a, K, V>(difference: DiffItem<'a, 'a, K, V>) -> (&'a K, Option<&'a V>, Option<&'a V>) {
+pub(super) fn sides<'a, K, V>(
+    difference: DiffItem<'a, 'a, K, V>,
+) -> (&'a K, Option<&'a V>, Option<&'a V>) {
     match difference {
         DiffItem::Add(key, new) => (key, None, Some(new)),
         DiffItem::Update { old, new } => (new.0, Some(old.1), Some(new.1)),

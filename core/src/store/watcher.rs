@@ -144,6 +144,16 @@ impl Watcher {
         self.take(None)
     }
 
+    /// Takes every update that is waiting, as one.
+    pub fn try_recv_all(&self) -> Option<Update> {
+        let first = self.try_recv().ok()?;
+        // Bounded, since a busy store could refill the queue for ever.
+        let last = std::iter::from_fn(|| self.try_recv().ok()).take(MAX_QUEUED_UPDATES).last();
+        let merged =
+            last.map(|last| Update::new(first.previous().clone(), last.snapshot().clone()));
+        Some(merged.unwrap_or(first))
+    }
+
     /// A channel for `crossbeam_channel::select!`. When it fires, call [`try_recv`](Self::try_recv).
     pub fn ready(&self) -> &Receiver<()> {
         &self.ready

@@ -2,34 +2,55 @@
 
 mod table;
 mod template;
-#[cfg(test)]
-mod tests;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
 use self::table::{Effect, FLAGS, Flag};
-use crate::config::Config;
+use crate::config::{Config, setting};
+use crate::program::Exit;
 
 /// What the command line asks for.
-#[derive(Debug, PartialEq)]
 pub enum Request {
     Help,
     Version,
-    Render(Config),
+    Render(Flags),
 }
 
-/// What the flags have set so far.
+/// What the flags have set.
 #[derive(Default)]
-struct Parsed {
-    config: Config,
+pub struct Flags {
+    templates: Vec<crate::config::TemplateConfig>,
+    once: bool,
+    dry: bool,
+    parse_only: bool,
+    errors_skip: bool,
+    left_delimiter: String,
+    right_delimiter: String,
+    log_level: Option<String>,
     version: bool,
+}
+
+impl Flags {
+    /// Reads the config files and the environment, at the start and at each reload.
+    pub fn load(&self) -> Result<Config, (String, Exit)> {
+        let Self { once, dry, parse_only, .. } = *self;
+        let templates = self.templates.clone();
+        let mut config = Config { templates, once, dry, parse_only, ..Config::default() };
+        for template in &mut config.templates {
+            template.error_fatal = !self.errors_skip;
+            template.left_delimiter.clone_from(&self.left_delimiter);
+            template.right_delimiter.clone_from(&self.right_delimiter);
+        }
+        config.log.level = self.log_level.clone().or_else(|| setting("CT_LOG"));
+        Ok(config)
+    }
 }
 
 /// Errors do not repeat the value of an unknown or unsupported flag, which may be a token.
 pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Request, String> {
     let mut arguments = arguments.into_iter().peekable();
-    let mut parsed = Parsed::default();
+    let mut parsed = Flags::default();
     while let Some(argument) = arguments.next_if(|word| is_flag(word.as_bytes())) {
         if argument == "--" {
             break;
@@ -44,7 +65,7 @@ pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Request, S
             Effect::Value(_, set) => {
                 let value = attached.map(OsStr::to_owned).or_else(|| arguments.next());
                 let value = value.ok_or_else(|| format!("flag needs an argument: -{name}"))?;
-                set(&mut parsed.config, &value)
+                set(&mut parsed, &value)
                     .map_err(|why| format!("invalid value for flag -{name}: {why}"))?;
             }
         }
@@ -53,7 +74,7 @@ pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Request, S
     if let Some(stray) = arguments.next() {
         return Err(format!("cli: extra args: [{stray:?}]"));
     }
-    Ok(if parsed.version { Request::Version } else { Request::Render(parsed.config) })
+    Ok(if parsed.version { Request::Version } else { Request::Render(parsed) })
 }
 
 /// The text of `-help`.

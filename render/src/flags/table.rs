@@ -2,8 +2,7 @@
 
 use std::ffi::OsStr;
 
-use super::{Parsed, template};
-use crate::config::Config;
+use super::{Flags, template};
 
 pub(super) struct Flag {
     pub names: &'static [&'static str],
@@ -13,9 +12,9 @@ pub(super) struct Flag {
 
 pub(super) enum Effect {
     /// Takes a value only after `=`.
-    Switch(fn(&mut Parsed, bool)),
+    Switch(fn(&mut Flags, bool)),
     /// Takes a value, which the help calls by the given word.
-    Value(&'static str, fn(&mut Config, &OsStr) -> Result<(), &'static str>),
+    Value(&'static str, fn(&mut Flags, &OsStr) -> Result<(), &'static str>),
     /// Ends parsing.
     Help,
 }
@@ -31,17 +30,17 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag {
         names: &["once"],
         help: "Render each template once, and exit",
-        effect: Effect::Switch(|parsed, on| parsed.config.once = on),
+        effect: Effect::Switch(|parsed, on| parsed.once = on),
     },
     Flag {
         names: &["dry"],
         help: "Print each file that would change. Write nothing, and run no command",
-        effect: Effect::Switch(|parsed, on| parsed.config.dry = on),
+        effect: Effect::Switch(|parsed, on| parsed.dry = on),
     },
     Flag {
         names: &["parse-only"],
         help: "Check the templates' syntax and function names, and run nothing",
-        effect: Effect::Switch(|parsed, on| parsed.config.parse_only = on),
+        effect: Effect::Switch(|parsed, on| parsed.parse_only = on),
     },
     Flag {
         names: &["default-left-delimiter"],
@@ -60,7 +59,7 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag {
         names: &["template-error-fatal"],
         help: "On by default. With =false, a template that fails is logged and skipped",
-        effect: Effect::Switch(|parsed, on| parsed.config.template_error_fatal = on),
+        effect: Effect::Switch(|parsed, on| parsed.errors_skip = !on),
     },
     Flag {
         names: &["log-level"],

@@ -4,8 +4,8 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use crate::command::Command;
-use crate::config::TemplateConfig;
+use crate::config::{TemplateConfig, Text};
+use crate::process::Command;
 
 pub(super) fn parse(value: &OsStr) -> Result<TemplateConfig, &'static str> {
     let mut rest = value.as_bytes();
@@ -15,7 +15,7 @@ pub(super) fn parse(value: &OsStr) -> Result<TemplateConfig, &'static str> {
     let source = path(source.ok_or("it names no template")?);
     let destination = path(pieces.next().unwrap_or_default());
     let command = Command::from_line(&pieces.collect::<Vec<_>>().join(&b':'));
-    Ok(TemplateConfig { command, ..TemplateConfig::new(source, destination) })
+    Ok(TemplateConfig { command, ..TemplateConfig::new(Text::File(source), destination) })
 }
 
 /// The next non-empty run between colons. As in consul-template, a lone letter before a colon is

@@ -20,7 +20,7 @@ fn env(context: &mut Context, name: &[u8]) -> Result<Vec<u8>> {
 fn env_or_default(context: &mut Context, name: &[u8], default: &[u8]) -> Result<Vec<u8>> {
     let host = context.host::<Host>()?;
     let value = host.variable(OsStr::from_bytes(name)).map(OsString::into_vec);
-    host.may_hold_secrets |= value.as_ref().is_some_and(|value| !value.is_empty());
+    host.run.may_hold_secrets |= value.as_ref().is_some_and(|value| !value.is_empty());
     Ok(value.unwrap_or_else(|| default.into()))
 }
 

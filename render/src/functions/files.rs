@@ -9,10 +9,10 @@ use std::path::Path;
 
 use liveconf_template::call::Rest;
 use liveconf_template::{Context, Error, Functions, Result, Str, trim_space};
-use nix::unistd::{Group, User};
 use rustix::fs::OFlags;
 
 use crate::host::Host;
+use crate::stamp::Stamp;
 use crate::write;
 
 pub(super) fn register(functions: &mut Functions) {
@@ -27,12 +27,15 @@ fn file(context: &mut Context, name: &[u8]) -> Result<Vec<u8>> {
     let limits = *context.limits();
     let host = context.host::<Host>()?;
     let mut contents = Vec::new();
-    host.sandbox
-        .admit(as_path(trim_space(name)))
+    let path = as_path(trim_space(name));
+    host.run.files.push(Stamp::of(path));
+    host.run
+        .sandbox
+        .admit(path)
         .and_then(|path| File::open(path)?.take(limits.bytes as u64 + 1).read_to_end(&mut contents))
         .map_err(|error| Error::new(format!("cannot read the file: {error}")).quoting(name))?;
     limits.check_bytes(contents.len())?;
-    host.may_hold_secrets = true;
+    host.run.may_hold_secrets = true;
     Ok(contents)
 }
 
@@ -58,18 +61,21 @@ fn write_to_file(
         _ => return Err(Error::new("takes a path, user, group, mode, optional flags and content")),
     };
     let writing = Writing {
-        user: owner("user", user, |name| Some(User::from_name(name).ok()??.uid.as_raw()))?,
-        group: owner("group", group, |name| Some(Group::from_name(name).ok()??.gid.as_raw()))?,
+        user: owner("user", user, write::user_id)?,
+        group: owner("group", group, write::group_id)?,
         mode: parse_mode(mode)?,
         append: flags.contains("append"),
     };
     let ending: &[u8] = if flags.contains("newline") { b"\n" } else { b"" };
 
     let host = context.host::<Host>()?;
+    if host.run.incomplete {
+        return Ok(Str::EMPTY);
+    }
     let failed = |error| Error::new(format!("cannot write the file: {error}")).quoting(name);
     refuse_links(as_path(name)).map_err(failed)?;
-    let path = host.sandbox.admit(as_path(name)).map_err(failed)?;
-    if !host.dry {
+    let path = host.run.sandbox.admit(as_path(name)).map_err(failed)?;
+    if !host.run.dry {
         writing.write(&path, &[content, ending].concat()).map_err(failed)?;
     }
     Ok(Str::EMPTY)
@@ -110,7 +116,7 @@ fn owner(kind: &str, given: &[u8], look_up: fn(&str) -> Option<u32>) -> Result<O
     if given.is_empty() {
         return Ok(None);
     }
-    let id = str::from_utf8(given).ok().and_then(|name| look_up(name).or(name.parse().ok()));
+    let id = str::from_utf8(given).ok().and_then(look_up);
     id.map(Some).ok_or_else(|| Error::new(format!("there is no such {kind}")).quoting(given))
 }
 
@@ -133,6 +139,7 @@ mod tests {
     use tempfile::TempDir;
 
     use super::*;
+    use crate::host::Run;
     use crate::sandbox::Sandbox;
 
     /// Runs `source` with `path` as dot, and texts limited to 1,000 bytes.
@@ -158,7 +165,8 @@ mod tests {
     #[test]
     fn both_functions_obey_the_sandbox() {
         let (inside, outside) = (TempDir::new().unwrap(), TempDir::new().unwrap());
-        let host = || Host { sandbox: Sandbox::within(inside.path()).unwrap(), ..Host::default() };
+        let run_of = || Run { sandbox: Sandbox::within(inside.path()).unwrap(), ..Run::default() };
+        let host = || Host { run: run_of(), ..Host::default() };
         let (write, read) = (r#"{{ writeToFile . "" "" "0600" "new" }}"#, "{{ file . }}");
         let allowed = inside.path().join("folder/file");
         assert_eq!(run(&[write, read].concat(), &allowed, host()).unwrap(), "new");

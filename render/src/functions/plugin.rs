@@ -24,6 +24,10 @@ fn plugin(context: &mut Context, program: &[u8], arguments: Rest<&Str>) -> Resul
     context.limits().check_bytes(arguments.iter().map(|argument| argument.len()).sum())?;
     let limit = context.limits().bytes;
     let host = context.host::<Host>()?;
+    // Its arguments may be placeholders, and the output is dropped anyway.
+    if host.run.incomplete {
+        return Ok(Str::EMPTY);
+    }
     let arguments = arguments.iter().map(|argument| trim_space(argument));
     let mut command = Command::new(OsStr::from_bytes(program));
     command.args(arguments.filter(|argument| !argument.is_empty()).map(OsStr::from_bytes));
@@ -31,6 +35,6 @@ fn plugin(context: &mut Context, program: &[u8], arguments: Rest<&Str>) -> Resul
     command.stdin(Stdio::null()).stderr(Stdio::null());
     let output = process::capture(&mut command, TIMEOUT, limit)
         .map_err(|failure| Error::new(format!("the program {failure}")).quoting(program))?;
-    host.may_hold_secrets = true;
+    host.run.may_hold_secrets = true;
     Ok(trim_space(&output).into())
 }

@@ -1,55 +1,122 @@
-//! Replaces a file so that readers, and a machine that loses power, see all of it or none.
+//! Replaces files so that readers, and a machine that loses power, see all of each or none.
+//!
+//! A [`Destination`] is staged, synced and installed in three steps, so that many files can share
+//! the waits for the disk.
 
+mod access;
+mod durable;
 mod staged;
 #[cfg(test)]
 mod tests;
 
-use std::fs::{self, DirBuilder, File, Metadata, Permissions};
-use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, fchown};
+use std::fs::{self, DirBuilder, File, Metadata};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use log::warn;
 
+use self::access::Access;
+pub use self::access::{group_id, user_id};
+pub use self::durable::{sync_all, sync_folders_of};
 use self::staged::Staged;
-pub use self::staged::remove_litter;
+pub use self::staged::staging_path;
 
-const NEW_FILE_MODE: u32 = 0o644;
-
-/// Whether `destination` holds `contents`. A missing file does not hold empty contents.
-pub fn is_current(destination: &Path, contents: &[u8]) -> io::Result<bool> {
-    let same_size = existing(destination)?.is_some_and(|old| old.len() == contents.len() as u64);
-    Ok(same_size && fs::read(destination)? == contents)
+/// Where a template's output goes, and how.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Destination {
+    pub path: PathBuf,
+    /// `None` keeps an old file's mode.
+    pub perms: Option<u32>,
+    /// A name or a number.
+    pub user: Option<String>,
+    pub group: Option<String>,
+    /// Whether the old file stays as `PATH.bak`.
+    pub backup: bool,
+    pub create_dirs: bool,
 }
 
-/// Puts a new file in the place of `destination`, with the old one's mode and owner. A link is
-/// replaced, not followed.
-pub fn replace(destination: &Path, contents: &[u8]) -> io::Result<()> {
-    if destination.file_name().is_none() {
-        return Err(io::Error::other("the destination names no file"));
+/// A new file that waits beside its destination.
+pub struct Candidate {
+    staged: Staged,
+    destination: PathBuf,
+    backup: bool,
+    /// False if only the mode is new, which no command needs to hear of.
+    pub is_change: bool,
+}
+
+impl Destination {
+    pub fn at(path: PathBuf) -> Self {
+        Self { path, perms: None, user: None, group: None, backup: false, create_dirs: true }
     }
-    // Links such as /dev/stdout lead to a plain file whenever output is redirected to one.
-    let is_descriptor =
-        |target: PathBuf| ["/proc", "/dev/fd"].iter().any(|it| target.starts_with(it));
-    if fs::read_link(destination).is_ok_and(is_descriptor) {
-        return Err(io::Error::other("it stands for an open file; use -dry to print"));
+
+    /// Whether it holds `contents`. A missing file does not hold empty contents.
+    pub fn holds(&self, contents: &[u8]) -> io::Result<bool> {
+        existing(&self.path)?.map_or(Ok(false), |old| has_contents(&self.path, &old, contents))
     }
-    let old = existing(destination)?;
-    create_parents(destination)?;
-    let staged = Staged::beside(destination)?;
-    let mut file = staged.file();
-    file.write_all(contents)?;
-    let mode = match old {
-        Some(old) if copy_owner(file, &old, destination)? => old.mode() & 0o7777,
-        // Setuid and setgid must not pass to another owner.
-        Some(old) => old.mode() & 0o777,
-        None => NEW_FILE_MODE,
-    };
-    file.set_permissions(Permissions::from_mode(mode))?;
-    file.sync_all()?;
-    staged.rename_to(destination)?;
-    sync_folder_of(destination);
-    Ok(())
+
+    /// Writes `contents` beside the destination, with its final owner and mode, unless the
+    /// destination is already as it should be. A new file that `is_secret` is its owner's alone.
+    pub fn stage(&self, contents: &[u8], is_secret: bool) -> io::Result<Option<Candidate>> {
+        let path = &self.path;
+        if path.file_name().is_none() {
+            return Err(io::Error::other("the destination names no file"));
+        }
+        let old = existing(path)?;
+        let access = Access::new(self, old.as_ref(), is_secret)?;
+        let same = match &old {
+            Some(old) => has_contents(path, old, contents)? && access.has_owner(old),
+            None => false,
+        };
+        if same && old.as_ref().is_some_and(|old| access.has_mode(old)) {
+            return Ok(None);
+        }
+        refuse_descriptor(path)?;
+        if old.is_none() && self.create_dirs {
+            create_parents(path)?;
+        }
+        let staged = Staged::beside(path)?;
+        staged.file().write_all(contents)?;
+        access.apply(staged.file(), path)?;
+        let backup = self.backup && old.is_some() && !same;
+        Ok(Some(Candidate { staged, destination: path.clone(), backup, is_change: !same }))
+    }
+
+    /// Removes what a killed writer left. If that fails, the next write says so.
+    pub fn remove_litter(&self) {
+        staged::remove_litter(&self.path);
+        if self.backup {
+            staged::remove_litter(&backup_path(&self.path));
+        }
+    }
+}
+
+impl Candidate {
+    /// Puts it in place, once it is [synced](sync_all). A link is replaced, not followed.
+    pub fn install(self) -> io::Result<()> {
+        if self.backup
+            && let Err(error) = back_up(&self.destination)
+        {
+            warn!(target: "runner", "cannot back up {:?}: {error}", self.destination);
+        }
+        self.staged.rename_to(&self.destination)
+    }
+}
+
+/// A second name for the old file keeps its mode and owner, and needs no room on the disk.
+fn back_up(destination: &Path) -> io::Result<()> {
+    let backup = backup_path(destination);
+    let link = staging_path(&backup);
+    staged::remove_litter(&backup);
+    fs::hard_link(destination, &link)?;
+    let renamed = fs::rename(&link, &backup);
+    // A rename does nothing when both names are already one file.
+    let _ = fs::remove_file(&link);
+    renamed
+}
+
+fn backup_path(destination: &Path) -> PathBuf {
+    destination.with_added_extension("bak")
 }
 
 /// Makes the missing folders above `path`, durably.
@@ -59,13 +126,23 @@ pub fn create_parents(path: &Path) -> io::Result<()> {
     if let Some(deepest) = missing.first() {
         DirBuilder::new().recursive(true).mode(0o755).create(deepest)?;
     }
-    missing.into_iter().for_each(sync_folder_of);
+    sync_folders_of(missing);
     Ok(())
 }
 
 /// Refuses a folder, and a device or pipe, which a rename would destroy and a read may hang on.
 pub fn require_regular(metadata: Metadata) -> io::Result<Metadata> {
     if metadata.is_file() { Ok(metadata) } else { Err(io::Error::other("not a regular file")) }
+}
+
+/// Links such as /dev/stdout lead to a plain file whenever output is redirected to one.
+fn refuse_descriptor(destination: &Path) -> io::Result<()> {
+    let is_descriptor =
+        |target: PathBuf| ["/proc", "/dev/fd"].iter().any(|it| target.starts_with(it));
+    if fs::read_link(destination).is_ok_and(is_descriptor) {
+        return Err(io::Error::other("it stands for an open file; use -dry to print"));
+    }
+    Ok(())
 }
 
 fn existing(destination: &Path) -> io::Result<Option<Metadata>> {
@@ -75,22 +152,19 @@ fn existing(destination: &Path) -> io::Result<Option<Metadata>> {
     }
 }
 
-/// Returns whether it could. Only root may give a file away, so a refusal is just a warning.
-fn copy_owner(file: &File, old: &Metadata, destination: &Path) -> io::Result<bool> {
-    let new = file.metadata()?;
-    let differing = |old, new| (old != new).then_some(old);
-    // Apart, so that the group is kept even if the user cannot be.
-    let group = differing(old.gid(), new.gid()).map_or(Ok(()), |id| fchown(file, None, Some(id)));
-    let user = differing(old.uid(), new.uid()).map_or(Ok(()), |id| fchown(file, Some(id), None));
-    let report = |error: &_| warn!(target: "runner", "{destination:?} changes owner: {error}");
-    Ok(group.and(user).inspect_err(report).is_ok())
-}
-
-/// The change is already visible, so a failure here must not stop its command.
-fn sync_folder_of(path: &Path) {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    let folder = folder.unwrap_or(Path::new("."));
-    if let Err(error) = File::open(folder).and_then(|folder| folder.sync_all()) {
-        warn!(target: "runner", "cannot sync the folder {folder:?}: {error}");
+/// Reads only as far as the first difference.
+fn has_contents(path: &Path, old: &Metadata, contents: &[u8]) -> io::Result<bool> {
+    if old.len() != contents.len() as u64 {
+        return Ok(false);
     }
+    let (mut file, mut buffer) = (File::open(path)?, vec![0; contents.len().min(64 << 10)]);
+    for expected in contents.chunks(buffer.len().max(1)) {
+        let found = &mut buffer[..expected.len()];
+        match file.read_exact(found) {
+            Err(error) if error.kind() != ErrorKind::UnexpectedEof => return Err(error),
+            Ok(()) if found == expected => {}
+            _ => return Ok(false),
+        }
+    }
+    Ok(true)
 }

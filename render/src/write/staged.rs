@@ -70,14 +70,14 @@ impl Drop for Staged {
 }
 
 /// Removes what a killed writer of `destination` left. If that fails, the next write says so.
-pub fn remove_litter(destination: &Path) {
+pub(super) fn remove_litter(destination: &Path) {
     if destination.file_name().is_some() {
         let _ = remove_abandoned(&staging_path(destination));
     }
 }
 
 /// Long names are cut. Two that become one only take turns.
-pub(super) fn staging_path(destination: &Path) -> PathBuf {
+pub fn staging_path(destination: &Path) -> PathBuf {
     let name = destination.file_name().unwrap_or_default().as_bytes();
     let kept = &name[..name.len().min(LONGEST_NAME - SUFFIX.len() - 1)];
     destination.with_file_name(OsStr::from_bytes(&[b".", kept, SUFFIX.as_bytes()].concat()))

@@ -1,12 +1,21 @@
-use std::os::unix::fs::{chown, symlink};
-use std::path::PathBuf;
+use std::fs::Permissions;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
 use std::thread;
 
 use rustix::fs::{CWD, Mode, mkfifoat};
 use tempfile::TempDir;
 
-use super::staged::staging_path;
+use super::staged::remove_litter;
 use super::*;
+
+fn is_current(destination: &Path, contents: &[u8]) -> io::Result<bool> {
+    Destination::at(destination.into()).holds(contents)
+}
+
+fn replace(destination: &Path, contents: &[u8]) -> io::Result<()> {
+    let candidate = Destination::at(destination.into()).stage(contents, false)?;
+    candidate.map_or(Ok(()), Candidate::install)
+}
 
 fn scratch() -> (TempDir, PathBuf) {
     let folder = TempDir::new().unwrap();

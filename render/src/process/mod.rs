@@ -1,14 +1,20 @@
 //! Runs a program in a process group of its own, and ends the group if it overstays.
 
+mod command;
+mod settings;
+
 use std::io::{self, Read};
 use std::os::unix::process::CommandExt;
-use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
+use std::process::{Child, ChildStdout, Command as Program, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
 use rustix::io::retry_on_intr;
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use rustix::process::{Pid, WaitId, WaitIdOptions, kill_process_group, waitid};
+
+pub use self::command::Command;
+pub use self::settings::{ChildSettings, Environment, Generated, Signal};
 
 /// Why a program did not succeed. It holds nothing that the program was given or printed.
 #[derive(Debug, thiserror::Error)]
@@ -24,22 +30,22 @@ pub enum Failure {
 }
 
 /// Runs `command` to its end.
-pub fn run(command: &mut Command, timeout: Duration) -> Result<(), Failure> {
+pub fn run(command: &mut Program, timeout: Duration) -> Result<(), Failure> {
     supervise(command, timeout, 0).map(drop)
 }
 
 /// Runs `command` to its end, and returns its stdout, which may be `limit` bytes long.
-pub fn capture(command: &mut Command, timeout: Duration, limit: usize) -> Result<Vec<u8>, Failure> {
+pub fn capture(command: &mut Program, timeout: Duration, limit: usize) -> Result<Vec<u8>, Failure> {
     supervise(command.stdout(Stdio::piped()), timeout, limit)
 }
 
-fn supervise(command: &mut Command, timeout: Duration, limit: usize) -> Result<Vec<u8>, Failure> {
+fn supervise(command: &mut Program, timeout: Duration, limit: usize) -> Result<Vec<u8>, Failure> {
     let mut child = command.process_group(0).spawn()?;
     let output = await_end(&mut child, timeout, limit);
     if output.is_err() {
         // The child is not reaped yet, so its id cannot have passed to a stranger. It may have
         // left the group, hence both.
-        let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
+        let _ = kill_process_group(Pid::from_child(&child), rustix::process::Signal::KILL);
         let _ = child.kill();
     }
     let status = child.wait()?;
@@ -73,8 +79,8 @@ mod tests {
 
     const PATIENCE: Duration = Duration::from_secs(30);
 
-    fn shell(line: &str) -> Command {
-        let mut command = Command::new("sh");
+    fn shell(line: &str) -> Program {
+        let mut command = Program::new("sh");
         command.args(["-c", line]);
         command
     }
@@ -100,7 +106,7 @@ mod tests {
     #[test]
     fn output_is_bounded() {
         assert_eq!(capture(&mut shell("printf 1234"), PATIENCE, 4).unwrap(), b"1234");
-        let outcome = capture(&mut Command::new("yes"), PATIENCE, 4);
+        let outcome = capture(&mut Program::new("yes"), PATIENCE, 4);
         assert!(matches!(outcome, Err(Failure::TooMuchOutput(4))), "{outcome:?}");
     }
 

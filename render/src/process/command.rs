@@ -26,10 +26,10 @@ impl Command {
         (!trimmed.is_empty()).then(|| Self { program, arguments: Vec::new() })
     }
 
-    /// Runs it with our streams, folder and environment, and `variables` on top.
+    /// Runs it with our streams, folder and no other environment than `variables`.
     pub fn run(&self, variables: &Variables, timeout: Duration) -> Result<(), process::Failure> {
         let mut command = std::process::Command::new(&self.program);
-        command.args(&self.arguments).envs(variables.iter().cloned());
+        command.args(&self.arguments).env_clear().envs(variables.iter().cloned());
         process::run(&mut command, timeout)
     }
 }

@@ -1,0 +1,181 @@
+//! The settings of a run, whatever their source.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use liveconf_core::{Store, StoreBuilder};
+
+use crate::process::{ChildSettings, Command, Environment, Generated, Signal};
+use crate::write::Destination;
+
+pub struct Config {
+    pub templates: Vec<TemplateConfig>,
+    pub once: bool,
+    pub dry: bool,
+    pub parse_only: bool,
+    /// Whether absent data that a template waits for ends the run, and after how long.
+    pub failed_lookup_patience: Option<Duration>,
+    /// `None` is no signal.
+    pub reload_signal: Option<Signal>,
+    pub kill_signal: Option<Signal>,
+    pub pid_file: Option<PathBuf>,
+    /// From the flag or the config alone.
+    pub state_dir: Option<PathBuf>,
+    pub plugin_dirs: Vec<PathBuf>,
+    pub exec: Option<ChildSettings>,
+    pub deduplicate: Option<Deduplication>,
+    /// By name, such as `consul`. None is opened until a template reads from it.
+    pub sources: BTreeMap<String, SourceConfig>,
+    /// The variables that tell other programs how the servers are reached.
+    pub generated: Vec<Generated>,
+    pub log: LogConfig,
+}
+
+#[derive(Clone, PartialEq, Default)]
+pub struct LogConfig {
+    pub level: Option<String>,
+}
+
+/// One template, with the global defaults applied.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TemplateConfig {
+    pub text: Text,
+    /// Its path may be empty in a dry run.
+    pub destination: Destination,
+    pub command: Option<Command>,
+    pub command_timeout: Duration,
+    pub command_environment: Environment,
+    /// Whether a failure ends the run, or only skips this template.
+    pub error_fatal: bool,
+    pub error_on_missing_key: bool,
+    /// Empty for `{{`.
+    pub left_delimiter: String,
+    /// Empty for `}}`.
+    pub right_delimiter: String,
+    /// Patterns, with `*`, of the functions that fail when called.
+    pub function_denylist: Vec<String>,
+    /// The folder that `file` and `writeToFile` must stay within.
+    pub sandbox_path: Option<PathBuf>,
+    pub wait: Option<Wait>,
+}
+
+/// Where a template's text is.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Text {
+    File(PathBuf),
+    Inline(Vec<u8>),
+}
+
+/// A change is rendered after `min` without another, or `max` after the first.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Wait {
+    pub min: Duration,
+    pub max: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Deduplication {
+    pub prefix: String,
+    pub ttl: Duration,
+}
+
+/// How to open one store. It holds secrets, so it cannot be printed.
+#[derive(Clone, Default, PartialEq)]
+pub struct SourceConfig {
+    pub url: String,
+    pub options: Vec<(String, String)>,
+    pub credentials: Vec<(String, Credential)>,
+    pub retry: Retry,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Credential {
+    Value(Vec<u8>),
+    File(PathBuf),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Retry {
+    /// How many retries follow a failure; `None` is without end.
+    pub attempts: Option<u32>,
+    /// Whether the user set `attempts` or `enabled = false`, which then holds after a render too.
+    pub explicit: bool,
+    pub backoff: Duration,
+    /// Zero is no cap.
+    pub max_backoff: Duration,
+}
+
+/// The whole environment of a program.
+pub type Variables = Vec<(OsString, OsString)>;
+
+impl Default for Config {
+    fn default() -> Self {
+        let consul = SourceConfig { url: "consul://".into(), ..SourceConfig::default() };
+        let generated = [("CONSUL_HTTP_SSL", "false"), ("CONSUL_HTTP_SSL_VERIFY", "true")];
+        let generated =
+            generated.map(|(name, value)| Generated { name, value: value.into(), secret: false });
+        Self {
+            templates: Vec::new(),
+            once: false,
+            dry: false,
+            parse_only: false,
+            failed_lookup_patience: None,
+            reload_signal: Some(Signal::HUP),
+            kill_signal: Some(Signal::INT),
+            pid_file: None,
+            state_dir: None,
+            plugin_dirs: Vec::new(),
+            exec: None,
+            deduplicate: None,
+            sources: [("consul".into(), consul)].into(),
+            generated: generated.into(),
+            log: LogConfig::default(),
+        }
+    }
+}
+
+impl Default for Retry {
+    fn default() -> Self {
+        let (backoff, max_backoff) = (Duration::from_millis(250), Duration::from_mins(1));
+        Self { attempts: Some(12), explicit: false, backoff, max_backoff }
+    }
+}
+
+impl TemplateConfig {
+    pub fn new(text: Text, destination: PathBuf) -> Self {
+        Self {
+            text,
+            destination: Destination::at(destination),
+            command: None,
+            command_timeout: Duration::from_secs(30),
+            command_environment: Environment::default(),
+            error_fatal: true,
+            error_on_missing_key: false,
+            left_delimiter: String::new(),
+            right_delimiter: String::new(),
+            function_denylist: Vec::new(),
+            sandbox_path: None,
+            wait: None,
+        }
+    }
+}
+
+impl SourceConfig {
+    /// A store that subscribes later.
+    pub fn builder(&self) -> StoreBuilder {
+        let builder = Store::builder(self.url.as_str()).select([]);
+        let builder = self.options.iter().fold(builder, |it, (name, value)| it.option(name, value));
+        self.credentials.iter().fold(builder, |builder, (name, credential)| match credential {
+            Credential::Value(value) => builder.credential(name, value.clone()),
+            Credential::File(path) => builder.credential_file(name, path),
+        })
+    }
+}
+
+/// A variable's trimmed value. A blank one counts as unset.
+pub fn setting(variable: &str) -> Option<String> {
+    let value = std::env::var_os(variable)?.to_string_lossy().trim().to_owned();
+    (!value.is_empty()).then_some(value)
+}

@@ -1,0 +1,259 @@
+//! The remote data that templates read.
+//!
+//! ```text
+//! template ─ reads → reading (one call, decoded once) ─ of → watch (one selector) ─ in → source
+//! ```
+//!
+//! A run records its readings. A change to a watch outdates its readings and names their
+//! templates, and whatever no template reads any more is dropped.
+
+mod lookup;
+mod reading;
+mod sources;
+mod watch;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
+use std::time::Instant;
+
+use foldhash::{HashMap, HashSet};
+use liveconf_core::{Registry, Watcher};
+use liveconf_template::{Error, Result};
+use slab::Slab;
+
+pub use self::lookup::{Answer, Lookup, Query};
+use self::reading::Reading;
+pub use self::reading::{Found, Shortfall};
+use self::sources::Sources;
+pub use self::sources::{Opened, SourceError};
+pub use self::watch::Trouble;
+use self::watch::Watches;
+use crate::config::SourceConfig;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ReadingId(usize);
+
+/// A template's position in the config.
+pub type ReaderId = usize;
+
+#[derive(Default)]
+pub struct Data {
+    sources: Sources,
+    watches: Watches,
+    readings: Slab<Reading>,
+    /// By [`Lookup::write_key`].
+    by_call: HashMap<Box<[u8]>, ReadingId>,
+    readers: Vec<Reader>,
+    /// Readings that may have no reader. They last until [`Data::settle`], so that one template
+    /// can take over what another has just dropped.
+    orphans: HashSet<ReadingId>,
+    /// What the present run has read, in order and once each.
+    run: Vec<ReadingId>,
+    run_number: u64,
+    key: Vec<u8>,
+}
+
+#[derive(Default)]
+struct Reader {
+    /// What its last run read.
+    current: Vec<ReadingId>,
+    /// What its last complete run read, if that was an earlier one. An incomplete run may stop
+    /// short of them, and dropping them meanwhile would fetch them twice.
+    earlier: Vec<ReadingId>,
+}
+
+impl Data {
+    pub fn new(registry: Registry, sources: &BTreeMap<String, SourceConfig>, once: bool) -> Self {
+        Self { sources: Sources::new(registry, sources, once), ..Self::default() }
+    }
+
+    pub fn begin_run(&mut self) {
+        self.run.clear();
+        self.run_number += 1;
+    }
+
+    /// What a call gives at present. `is_private` says whether its arguments may be secret, and is
+    /// asked only if the call is new.
+    pub fn read(
+        &mut self,
+        lookup: &'static Lookup,
+        arguments: &[&[u8]],
+        is_private: impl FnOnce() -> bool,
+    ) -> Result<Found> {
+        lookup.write_key(arguments, &mut self.key);
+        let id = match self.by_call.get(&self.key[..]) {
+            Some(&id) => id,
+            None => self.add_reading(lookup, (lookup.query)(arguments)?, is_private())?,
+        };
+        let reading = &mut self.readings[id.0];
+        if mem::replace(&mut reading.last_run, self.run_number) != self.run_number {
+            self.run.push(id);
+        }
+        reading.find(&self.watches[reading.watch], arguments)
+    }
+
+    fn add_reading(
+        &mut self,
+        lookup: &'static Lookup,
+        query: Query,
+        private: bool,
+    ) -> Result<ReadingId> {
+        if !self.sources.has(&query.source) {
+            return Err(Error::new("no source has this name").quoting(query.source.as_bytes()));
+        }
+        let name = if private { query.withheld_name() } else { query.name.clone() };
+        let id = ReadingId(self.readings.vacant_key());
+        let watch = self.watches.join(query, id, private);
+        self.readings.insert(Reading::new(lookup, self.key[..].into(), name, watch));
+        self.by_call.insert(self.key[..].into(), id);
+        self.orphans.insert(id);
+        Ok(id)
+    }
+
+    /// Makes what the run has read the reader's own.
+    pub fn end_run(&mut self, reader: ReaderId, complete: bool) {
+        if self.readers.len() <= reader {
+            self.readers.resize_with(reader + 1, Reader::default);
+        }
+        let old = &mut self.readers[reader];
+        if old.current == self.run && complete && old.earlier.is_empty() {
+            return;
+        }
+        let Reader { current, earlier } = mem::take(old);
+        self.release(reader, current.iter().chain(&earlier));
+        let earlier = match complete {
+            true => Vec::new(),
+            false if earlier.is_empty() => current,
+            false => earlier,
+        };
+        let current = mem::take(&mut self.run);
+        self.assign(reader, Reader { current, earlier });
+    }
+
+    fn release<'a>(&mut self, reader: ReaderId, readings: impl Iterator<Item = &'a ReadingId>) {
+        for &id in readings {
+            self.readings[id.0].readers.remove(&reader);
+            self.orphans.insert(id);
+        }
+    }
+
+    fn assign(&mut self, id: ReaderId, reader: Reader) {
+        for reading in reader.current.iter().chain(&reader.earlier) {
+            self.readings[reading.0].readers.insert(id);
+        }
+        self.readers[id] = reader;
+    }
+
+    /// Opens the sources whose settings have changed, without using them yet.
+    pub fn prepare_reload(
+        &self,
+        registry: Registry,
+        sources: &BTreeMap<String, SourceConfig>,
+    ) -> std::result::Result<Opened, SourceError> {
+        self.sources.prepare(registry, sources)
+    }
+
+    /// Moves to a new config. `predecessors` gives, for each new reader, the old one that it
+    /// follows. The watches of an unchanged source go on as they are.
+    pub fn reload(&mut self, opened: Opened, predecessors: &[Option<ReaderId>]) {
+        for source in self.sources.replace(opened) {
+            for id in self.watches.restart(&source) {
+                self.readings[id.0].forget();
+            }
+        }
+        let old = mem::take(&mut self.readers);
+        for (id, reader) in old.iter().enumerate() {
+            self.release(id, reader.current.iter().chain(&reader.earlier));
+        }
+        self.readers.resize_with(predecessors.len(), Reader::default);
+        for (id, predecessor) in predecessors.iter().enumerate() {
+            if let Some(Reader { current, earlier }) = predecessor.and_then(|id| old.get(id)) {
+                let earlier = current.iter().chain(earlier).copied().collect::<HashSet<_>>();
+                self.assign(id, Reader { current: Vec::new(), earlier: Vec::from_iter(earlier) });
+            }
+        }
+    }
+
+    /// Ends the watches that nothing reads, and starts the new ones together.
+    pub fn settle(&mut self) -> std::result::Result<(), SourceError> {
+        for id in mem::take(&mut self.orphans) {
+            if self.readings[id.0].readers.is_empty() {
+                let reading = self.readings.remove(id.0);
+                self.by_call.remove(&reading.key);
+                self.watches.leave(reading.watch, id, &mut self.sources);
+            }
+        }
+        self.watches.subscribe(&mut self.sources)
+    }
+
+    /// For a store that reads only once: keeps looking for what a reader cannot do without.
+    pub fn await_absent(&mut self, reader: ReaderId) {
+        for id in &self.readers[reader].current {
+            let reading = &self.readings[id.0];
+            if reading.absent_since().is_some() {
+                self.watches.keep_looking(reading.watch, &mut self.sources);
+            }
+        }
+    }
+
+    /// One for each open store.
+    pub fn watchers(&self) -> impl Iterator<Item = &Watcher> {
+        self.sources.watchers()
+    }
+
+    /// Takes in what the stores have sent, and returns the readers whose data has changed.
+    pub fn absorb(&mut self) -> BTreeSet<ReaderId> {
+        let mut affected = BTreeSet::new();
+        for watch in self.watches.absorb(&mut self.sources) {
+            for id in &self.watches[watch].readings {
+                let reading = &mut self.readings[id.0];
+                reading.outdate();
+                affected.extend(&reading.readers);
+            }
+        }
+        affected
+    }
+
+    /// Whether some first answer is on its way, as opposed to failing.
+    pub fn is_loading(&self) -> bool {
+        self.watches.is_loading()
+    }
+
+    /// Whether a reader still lacks some first answer.
+    pub fn is_unanswered(&self, reader: ReaderId) -> bool {
+        // Answers come roughly in the order of asking.
+        self.is_loading_or_failing()
+            && self.read_by(reader).rev().any(|it| self.watches[it.watch].resources.is_none())
+    }
+
+    fn is_loading_or_failing(&self) -> bool {
+        self.is_loading() || self.watches.troubled().next().is_some()
+    }
+
+    /// What keeps a reader from rendering.
+    pub fn shortfalls(&self, reader: ReaderId) -> impl Iterator<Item = Shortfall<'_>> {
+        self.read_by(reader).filter_map(|reading| reading.shortfall(&self.watches[reading.watch]))
+    }
+
+    /// The failing watch whose retries run out first, with that moment and its name.
+    pub fn next_exhaustion(
+        &self,
+        deadline: impl Fn(&Trouble, &SourceConfig) -> Option<Instant>,
+    ) -> Option<(Instant, &str, &Trouble)> {
+        let deadlines = self.watches.troubled().filter_map(|(watch, trouble)| {
+            let name = &*self.readings[watch.readings.first()?.0].name;
+            Some((deadline(trouble, self.sources.config(&watch.source)?)?, name, trouble))
+        });
+        deadlines.min_by_key(|(deadline, ..)| *deadline)
+    }
+
+    /// Closes every store.
+    pub fn close(&mut self) {
+        *self = Self::default();
+    }
+
+    fn read_by(&self, reader: ReaderId) -> impl DoubleEndedIterator<Item = &Reading> {
+        let ids = self.readers.get(reader).into_iter().flat_map(|reader| &reader.current);
+        ids.map(|id| &self.readings[id.0])
+    }
+}

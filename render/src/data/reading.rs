@@ -1,0 +1,116 @@
+//! One call of a data function, and the value that it last gave.
+
+use std::fmt;
+use std::time::Instant;
+
+use foldhash::HashSet;
+use liveconf_core::Resource;
+use liveconf_template::{Result, Value};
+use log::{info, warn};
+
+use super::watch::{Trouble, Watch, WatchId};
+use super::{Answer, Lookup, ReaderId};
+
+pub(super) struct Reading {
+    pub key: Box<[u8]>,
+    pub name: String,
+    pub watch: WatchId,
+    pub readers: HashSet<ReaderId>,
+    pub last_run: u64,
+    lookup: &'static Lookup,
+    found: Found,
+    /// Whether `found` is older than the watch's resources.
+    outdated: bool,
+    /// Since when the source has said that there is nothing.
+    absent_since: Option<Instant>,
+    decoded: Vec<(Resource, Value)>,
+}
+
+/// The result of a call.
+#[derive(Clone, Default)]
+pub struct Found {
+    /// `None` holds back the template.
+    pub value: Option<Value>,
+    pub sensitive: bool,
+}
+
+/// A call that holds back its template.
+pub struct Shortfall<'a> {
+    pub name: &'a str,
+    pub absent_since: Option<Instant>,
+    pub trouble: Option<&'a Trouble>,
+}
+
+impl Reading {
+    pub fn new(lookup: &'static Lookup, key: Box<[u8]>, name: String, watch: WatchId) -> Self {
+        Self {
+            key,
+            name,
+            watch,
+            readers: HashSet::default(),
+            last_run: 0,
+            lookup,
+            found: Found::default(),
+            outdated: true,
+            absent_since: None,
+            decoded: Vec::new(),
+        }
+    }
+
+    pub fn outdate(&mut self) {
+        self.outdated = true;
+    }
+
+    /// Drops what came from a source that is no longer the same.
+    pub fn forget(&mut self) {
+        (self.found, self.outdated, self.absent_since) = (Found::default(), true, None);
+    }
+
+    pub fn find(&mut self, watch: &Watch, arguments: &[&[u8]]) -> Result<Found> {
+        if let Some(resources) = watch.resources.as_deref().filter(|_| self.outdated) {
+            let mut answer = Answer { resources, decoded: &mut self.decoded };
+            let value = (self.lookup.decode)(&mut answer, arguments)?;
+            self.take(Found { value, sensitive: resources.iter().any(Resource::is_sensitive) });
+        }
+        Ok(self.found.clone())
+    }
+
+    fn take(&mut self, found: Found) {
+        self.outdated = false;
+        let is_kept = self.lookup.keeps_last && self.found.value.is_some();
+        if found.value.is_some() {
+            if self.absent_since.take().is_some() && is_kept {
+                info!(target: "view", "{} exists again", self.name);
+            }
+        } else if self.absent_since.is_none() {
+            self.absent_since = Some(Instant::now());
+            if is_kept {
+                warn!(target: "view", "{} was deleted; its last value is kept", self.name);
+            }
+        }
+        if found.value.is_some() || !is_kept {
+            self.found = found;
+        }
+    }
+
+    /// Since when it has held back its templates for lack of anything to read.
+    pub fn absent_since(&self) -> Option<Instant> {
+        self.absent_since.filter(|_| self.found.value.is_none())
+    }
+
+    pub fn shortfall<'a>(&'a self, watch: &'a Watch) -> Option<Shortfall<'a>> {
+        let (absent_since, trouble) = (self.absent_since(), watch.trouble.as_ref());
+        let is_short = watch.resources.is_none() || absent_since.is_some();
+        is_short.then_some(Shortfall { name: &self.name, absent_since, trouble })
+    }
+}
+
+impl fmt::Display for Shortfall<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match (self.trouble, self.absent_since) {
+            (Some(trouble), _) => write!(f, "{} ({})", self.name, trouble.cause),
+            (None, Some(_)) => write!(f, "{} (absent)", self.name),
+            (None, None) => write!(f, "{} (no answer yet)", self.name),
+        }
+    }
+}

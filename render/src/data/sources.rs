@@ -1,0 +1,105 @@
+//! The stores, each opened when a template first reads from it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use liveconf_core::{Registry, Snapshot, Store, SubscriptionId, Watcher};
+
+use super::watch::WatchId;
+use crate::config::SourceConfig;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}: {1}")]
+pub struct SourceError(pub(super) String, pub(super) liveconf_core::Error);
+
+#[derive(Default)]
+pub(super) struct Sources {
+    registry: Registry,
+    configs: BTreeMap<String, SourceConfig>,
+    once: bool,
+    pub open: BTreeMap<String, Source>,
+}
+
+pub(super) struct Source {
+    pub store: Arc<Store>,
+    pub watcher: Watcher,
+    /// The last state that was taken in.
+    pub snapshot: Snapshot,
+    pub watches: HashMap<SubscriptionId, WatchId>,
+}
+
+/// The sources of a new config, with those open that replace an open one.
+pub struct Opened(Sources);
+
+impl Sources {
+    pub fn new(registry: Registry, configs: &BTreeMap<String, SourceConfig>, once: bool) -> Self {
+        Self { registry, configs: configs.clone(), once, open: BTreeMap::new() }
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.configs.contains_key(name)
+    }
+
+    pub fn config(&self, name: &str) -> Option<&SourceConfig> {
+        self.configs.get(name)
+    }
+
+    pub fn watchers(&self) -> impl Iterator<Item = &Watcher> {
+        self.open.values().map(|source| &source.watcher)
+    }
+
+    /// `None` if a reload has removed it.
+    pub fn get_or_open(&mut self, name: &str) -> Result<Option<&mut Source>, SourceError> {
+        if let Some(config) = self.configs.get(name).filter(|_| !self.open.contains_key(name)) {
+            let builder = config.builder().logger(log_all_but_faults);
+            let builder = if self.once { builder.once() } else { builder };
+            let store = builder.open(&self.registry).map_err(|e| SourceError(name.into(), e))?;
+            let (snapshot, watcher) = store.watch();
+            let (store, watches) = (Arc::new(store), HashMap::default());
+            self.open.insert(name.into(), Source { store, watcher, snapshot, watches });
+        }
+        Ok(self.open.get_mut(name))
+    }
+
+    pub fn prepare(
+        &self,
+        registry: Registry,
+        configs: &BTreeMap<String, SourceConfig>,
+    ) -> Result<Opened, SourceError> {
+        let mut next = Self::new(registry, configs, self.once);
+        for name in self.open.keys() {
+            if !self.opens_alike(&next, name) {
+                next.get_or_open(name)?;
+            }
+        }
+        Ok(Opened(next))
+    }
+
+    /// Returns the names of the stores that were closed.
+    pub fn replace(&mut self, Opened(mut next): Opened) -> Vec<String> {
+        let mut closed = Vec::new();
+        for (name, source) in std::mem::take(&mut self.open) {
+            if self.opens_alike(&next, &name) {
+                next.open.insert(name, source);
+            } else {
+                closed.push(name);
+            }
+        }
+        *self = next;
+        closed
+    }
+
+    fn opens_alike(&self, other: &Self, name: &str) -> bool {
+        self.config(name).zip(other.config(name)).is_some_and(|(a, b)| {
+            (&a.url, &a.options, &a.credentials) == (&b.url, &b.options, &b.credentials)
+        })
+    }
+}
+
+/// Faults are logged as they are taken in, when it is known whether they may name a secret.
+fn log_all_but_faults(record: &log::Record) {
+    if record.target() != "liveconf::fault" && record.level() <= log::max_level() {
+        log::logger().log(record);
+    }
+}

@@ -1,0 +1,255 @@
+//! One subscription for each distinct query, and its latest answer.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::time::Instant;
+
+use foldhash::{HashMap, HashSet};
+use liveconf_core::{Fault, FaultCode, Resource, Selector, SubscriptionId, View};
+use log::{debug, info, warn};
+use slab::Slab;
+
+use super::sources::{Source, SourceError, Sources};
+use super::{Query, ReadingId};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct WatchId(usize);
+
+pub(super) struct Watch {
+    pub source: Rc<str>,
+    pub selector: Rc<Selector>,
+    pub readings: Vec<ReadingId>,
+    /// `None` until there has been a whole answer.
+    pub resources: Option<Vec<Resource>>,
+    pub trouble: Option<Trouble>,
+    /// Whether the selector may have come from a secret, so that its faults are not quoted.
+    private: bool,
+    subscription: Option<SubscriptionId>,
+    /// Whether a store that reads only once is asked to go on.
+    keeps_looking: bool,
+}
+
+/// Why a watch gets no answer, or no new one.
+pub struct Trouble {
+    pub since: Instant,
+    pub code: FaultCode,
+    pub cause: String,
+}
+
+#[derive(Default)]
+pub(super) struct Watches {
+    all: Slab<Watch>,
+    by_query: HashMap<(Rc<str>, Rc<Selector>), WatchId>,
+    unsubscribed: BTreeSet<WatchId>,
+    /// Those with neither an answer nor a fault.
+    loading: HashSet<WatchId>,
+    troubled: BTreeSet<WatchId>,
+}
+
+impl std::ops::Index<WatchId> for Watches {
+    type Output = Watch;
+
+    fn index(&self, id: WatchId) -> &Watch {
+        &self.all[id.0]
+    }
+}
+
+impl Watches {
+    pub fn join(&mut self, query: Query, reading: ReadingId, private: bool) -> WatchId {
+        let (source, selector) = (Rc::<str>::from(query.source), Rc::new(query.selector));
+        let id = *self.by_query.entry((source.clone(), selector.clone())).or_insert_with(|| {
+            let id = WatchId(self.all.insert(Watch {
+                source,
+                selector,
+                readings: Vec::new(),
+                resources: None,
+                trouble: None,
+                private,
+                subscription: None,
+                keeps_looking: false,
+            }));
+            self.unsubscribed.insert(id);
+            self.loading.insert(id);
+            id
+        });
+        self.all[id.0].readings.push(reading);
+        id
+    }
+
+    pub fn leave(&mut self, id: WatchId, reading: ReadingId, sources: &mut Sources) {
+        let watch = &mut self.all[id.0];
+        watch.readings.retain(|other| *other != reading);
+        if watch.readings.is_empty() {
+            let mut watch = self.all.remove(id.0);
+            watch.unsubscribe(sources);
+            self.by_query.remove(&(watch.source, watch.selector));
+            self.unsubscribed.remove(&id);
+            self.loading.remove(&id);
+            self.troubled.remove(&id);
+        }
+    }
+
+    pub fn keep_looking(&mut self, id: WatchId, sources: &mut Sources) {
+        let watch = &mut self.all[id.0];
+        if !std::mem::replace(&mut watch.keeps_looking, true) {
+            watch.unsubscribe(sources);
+            self.unsubscribed.insert(id);
+        }
+    }
+
+    /// Starts afresh the watches of a store that was closed, and returns their readings.
+    pub fn restart(&mut self, source: &str) -> Vec<ReadingId> {
+        let mut readings = Vec::new();
+        for (id, watch) in self.all.iter_mut().filter(|(_, watch)| *watch.source == *source) {
+            (watch.resources, watch.trouble, watch.subscription) = (None, None, None);
+            self.unsubscribed.insert(WatchId(id));
+            self.loading.insert(WatchId(id));
+            self.troubled.remove(&WatchId(id));
+            readings.extend(&watch.readings);
+        }
+        readings
+    }
+
+    /// Subscribes in one call for each source, so that its backend can plan. A source that cannot
+    /// be opened is tried again by the next call.
+    pub fn subscribe(&mut self, sources: &mut Sources) -> Result<(), SourceError> {
+        let mut by_source = BTreeMap::<Rc<str>, Vec<WatchId>>::new();
+        for &id in &self.unsubscribed {
+            by_source.entry(self[id].source.clone()).or_default().push(id);
+        }
+        let outcomes = by_source.iter().map(|(name, ids)| self.subscribe_to(name, ids, sources));
+        outcomes.fold(Ok(()), Result::and)
+    }
+
+    fn subscribe_to(
+        &mut self,
+        name: &str,
+        ids: &[WatchId],
+        sources: &mut Sources,
+    ) -> Result<(), SourceError> {
+        let Some(source) = sources.get_or_open(name)? else { return Ok(()) };
+        let selectors = ids.iter().map(|&id| self[id].subscribed_selector());
+        let subscribed = source.store.subscribe_all(selectors);
+        for (&id, subscription) in
+            ids.iter().zip(subscribed.map_err(|e| SourceError(name.into(), e))?)
+        {
+            self.all[id.0].subscription = Some(subscription);
+            self.unsubscribed.remove(&id);
+            source.watches.insert(subscription, id);
+        }
+        debug!(target: "watcher", "{name}: {} new watches, {} in all", ids.len(), source.watches.len());
+        Ok(())
+    }
+
+    /// Takes in every waiting update, and returns the watches whose resources have changed.
+    pub fn absorb(&mut self, sources: &mut Sources) -> Vec<WatchId> {
+        let mut changed = Vec::new();
+        for (name, source) in &mut sources.open {
+            self.absorb_from(name, source, &mut changed);
+        }
+        changed
+    }
+
+    fn absorb_from(&mut self, name: &str, source: &mut Source, changed: &mut Vec<WatchId>) {
+        let Some(update) = source.watcher.try_recv_all() else { return };
+        source.snapshot = update.snapshot().clone();
+        let view = |subscription| {
+            source
+                .watches
+                .get(&subscription)
+                .copied()
+                .zip(source.snapshot.subscription(subscription))
+        };
+        for (id, view) in update.changed_subscriptions().filter_map(view) {
+            if self.review(id, view, true) {
+                changed.push(id);
+            }
+        }
+        if update.health_changed() {
+            for (id, view) in
+                update.subscriptions_with_changed_faults().into_iter().filter_map(view)
+            {
+                if self.review(id, view, false) {
+                    changed.push(id);
+                }
+            }
+            self.log_faults(name, &update);
+        }
+    }
+
+    /// Returns whether the watch has new resources.
+    fn review(&mut self, id: WatchId, view: View, content_changed: bool) -> bool {
+        let watch = &mut self.all[id.0];
+        let is_new = view.status().is_synced() && (content_changed || watch.resources.is_none());
+        if is_new {
+            watch.resources = Some(view.iter().cloned().collect());
+        }
+        let faults = view.faults();
+        let fault = faults.iter().filter(|it| it.code.affects_status()).min_by_key(|it| it.code);
+        let since = watch.trouble.take().map_or_else(Instant::now, |trouble| trouble.since);
+        if let Some(fault) = fault {
+            let cause = describe(fault, watch.private);
+            watch.trouble = Some(Trouble { since, code: fault.code, cause });
+            self.troubled.insert(id);
+        } else {
+            self.troubled.remove(&id);
+        }
+        if fault.is_some() || watch.resources.is_some() {
+            self.loading.remove(&id);
+        }
+        is_new
+    }
+
+    fn log_faults(&self, name: &str, update: &liveconf_core::Update) {
+        let (raised, cleared) = (update.raised(), update.cleared());
+        if raised.is_empty() && cleared.is_empty() {
+            return;
+        }
+        // A subscription that has ended is no longer known to be harmless.
+        let source = self.all.iter().filter(|(_, watch)| *watch.source == *name && !watch.private);
+        let public: Vec<_> = source.filter_map(|(_, watch)| watch.subscription).collect();
+        let faults_in = |snapshot: &liveconf_core::Snapshot| -> HashSet<Fault> {
+            let views = public.iter().filter_map(|&id| snapshot.subscription(id));
+            views.flat_map(|view| view.faults()).collect()
+        };
+        let (before, after) = (faults_in(update.previous()), faults_in(update.snapshot()));
+        for fault in cleared.iter().filter(|fault| before.contains(fault)) {
+            info!(target: "view", "{name}: cleared: {fault}");
+        }
+        for fault in &raised {
+            warn!(target: "view", "{name}: {}", describe(fault, !after.contains(fault)));
+        }
+    }
+
+    pub fn is_loading(&self) -> bool {
+        !self.loading.is_empty()
+    }
+
+    pub fn troubled(&self) -> impl Iterator<Item = (&Watch, &Trouble)> {
+        self.troubled.iter().filter_map(|&id| Some((&self[id], self[id].trouble.as_ref()?)))
+    }
+}
+
+impl Watch {
+    fn subscribed_selector(&self) -> Selector {
+        let selector = Selector::clone(&self.selector);
+        if self.keeps_looking { selector.param("until", "present") } else { selector }
+    }
+
+    fn unsubscribe(&mut self, sources: &mut Sources) {
+        if let Some((id, source)) =
+            self.subscription.take().zip(sources.open.get_mut(&*self.source))
+        {
+            source.watches.remove(&id);
+            source.store.unsubscribe(id);
+        }
+    }
+}
+
+fn describe(fault: &Fault, private: bool) -> String {
+    if private {
+        format!("{}; the rest is withheld, as the query may hold a secret", fault.code.as_str())
+    } else {
+        fault.to_string()
+    }
+}

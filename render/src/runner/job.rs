@@ -1,0 +1,211 @@
+//! One compiled template, and how far it has got.
+
+use std::fs;
+use std::rc::Rc;
+use std::time::Instant;
+
+use glob::Pattern;
+use liveconf_template::{Functions, MissingKey, Options, Template, Value};
+
+use super::Failure;
+use crate::config::{Config, TemplateConfig, Text};
+use crate::functions;
+use crate::host::{Host, Run};
+use crate::sandbox::Sandbox;
+use crate::stamp::Stamp;
+use crate::state::Key;
+
+pub struct Job {
+    pub config: TemplateConfig,
+    /// As consul-template's logs name it.
+    pub name: String,
+    pub key: Key,
+    text: Rc<[u8]>,
+    /// An error here is one that is not fatal.
+    template: Result<Template, String>,
+    sandbox: Sandbox,
+    pub progress: Progress,
+    /// Whether it has rendered under this config or, in a single run, failed.
+    pub is_finished: bool,
+    /// Whether its destination has been right at some time.
+    pub has_rendered: bool,
+    /// A template that a reload brought cannot end the run until it has rendered.
+    pub is_on_trial: bool,
+    /// When the first change came that is not rendered yet.
+    pub changed_at: Option<Instant>,
+    pub failed_writes: u32,
+    /// What it was last said to wait for.
+    pub reported: String,
+    /// The files that its last run read.
+    pub files: Vec<Stamp>,
+    /// Their stamps at the last poll, if that found a difference.
+    changing_files: Vec<Stamp>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Progress {
+    Waiting,
+    Rendered,
+    Failed,
+}
+
+pub enum Outcome {
+    Complete { sensitive: bool },
+    Incomplete,
+    Failed(Failure),
+}
+
+pub enum Files {
+    Same,
+    Changing,
+    Changed,
+}
+
+impl Job {
+    pub fn load_all(config: &Config) -> Result<Vec<Self>, Failure> {
+        let functions = functions();
+        let load = |template: &TemplateConfig| Self::load(template.clone(), &functions);
+        config.templates.iter().map(load).collect()
+    }
+
+    fn load(config: TemplateConfig, functions: &Functions) -> Result<Self, Failure> {
+        let destination = &config.destination.path;
+        let (source, text): (String, Rc<[u8]>) = match &config.text {
+            Text::File(path) => {
+                let text = fs::read(path).map_err(|error| Failure::Text(path.clone(), error))?;
+                (path.to_string_lossy().into(), text.into())
+            }
+            Text::Inline(text) if text.is_empty() => {
+                return Err(Failure::NoText(format!("the template for {destination:?}")));
+            }
+            Text::Inline(text) => ("(dynamic)".into(), text[..].into()),
+        };
+        let sandbox = match &config.sandbox_path {
+            Some(root) => Sandbox::within(root).map_err(|e| Failure::Sandbox(root.clone(), e))?,
+            None => Sandbox::default(),
+        };
+        let name = format!("{source:?} => {destination:?}");
+        let template = compile(&source, &text, &config, functions);
+        let job = Self {
+            name,
+            key: Key::of(destination),
+            config,
+            text,
+            template,
+            sandbox,
+            progress: Progress::Waiting,
+            is_finished: false,
+            has_rendered: false,
+            is_on_trial: false,
+            changed_at: None,
+            failed_writes: 0,
+            reported: String::new(),
+            files: Vec::new(),
+            changing_files: Vec::new(),
+        };
+        match &job.template {
+            Err(error) if job.config.error_fatal => Err(job.failure(error)),
+            _ => Ok(job),
+        }
+    }
+
+    /// Takes over, at a reload, from the job that had the same destination.
+    pub fn succeed(&mut self, old: Option<&Self>) {
+        self.has_rendered = old.is_some_and(|old| old.has_rendered);
+        self.is_on_trial = old.is_none_or(|old| {
+            old.is_on_trial || old.text != self.text || old.config != self.config
+        });
+    }
+
+    /// Runs it to no effect on the data at hand, to find a fault before it is adopted.
+    pub fn try_out(&mut self, host: &mut Host) -> Result<(), Failure> {
+        match self.run(host, true, &mut Vec::new()) {
+            Outcome::Failed(failure) => Err(failure),
+            _ => Ok(()),
+        }
+    }
+
+    /// Replaces `output`. Errors count only if all the data was there.
+    pub fn run(&mut self, host: &mut Host, dry: bool, output: &mut Vec<u8>) -> Outcome {
+        self.changed_at = None;
+        output.clear();
+        host.data.begin_run();
+        let template = match &self.template {
+            Ok(template) => template,
+            Err(error) => return Outcome::Failed(self.failure(error)),
+        };
+        let (sandbox, text) = (self.sandbox.clone(), self.text.clone());
+        host.run = Run { dry, sandbox, text, ..Run::default() };
+        let result = template.run(&Value::Nil, host, output);
+        let run = &mut host.run;
+        self.files = std::mem::take(&mut run.files);
+        self.changing_files.clear();
+        match result {
+            _ if run.incomplete => Outcome::Incomplete,
+            Ok(()) => Outcome::Complete { sensitive: run.sensitive },
+            Err(error) => Outcome::Failed(self.failure(&run.describe(&error))),
+        }
+    }
+
+    /// A file that vanishes is an outage like any other, once there is an output to keep.
+    pub fn is_failure_fatal(&self) -> bool {
+        let lost_a_file = self.has_rendered && self.files.iter().any(Stamp::is_missing);
+        self.config.error_fatal && !self.is_on_trial && !lost_a_file
+    }
+
+    pub fn poll_files(&mut self) -> Files {
+        let now: Vec<_> = self.files.iter().map(Stamp::again).collect();
+        if now == self.files {
+            self.changing_files.clear();
+            Files::Same
+        } else if now == self.changing_files {
+            self.files = now;
+            Files::Changed
+        } else {
+            self.changing_files = now;
+            Files::Changing
+        }
+    }
+
+    /// An error names its file, but inline templates have none to tell them apart.
+    fn failure(&self, error: &str) -> Failure {
+        Failure::Template(match self.config.text {
+            Text::File(_) => error.into(),
+            Text::Inline(_) => {
+                format!("the template for {:?}: {error}", self.config.destination.path)
+            }
+        })
+    }
+}
+
+fn compile(
+    name: &str,
+    text: &[u8],
+    config: &TemplateConfig,
+    functions: &Functions,
+) -> Result<Template, String> {
+    let options = Options {
+        left_delimiter: config.left_delimiter.clone(),
+        right_delimiter: config.right_delimiter.clone(),
+        missing_key: if config.error_on_missing_key { MissingKey::Error } else { MissingKey::Zero },
+        ..Options::default()
+    };
+    let restricted = (!config.function_denylist.is_empty()).then(|| {
+        let patterns = config.function_denylist.iter().map(|text| star_pattern(text));
+        let patterns: Vec<_> = patterns.collect();
+        let mut functions = functions.clone();
+        functions.disable(|name| patterns.iter().any(|pattern| pattern.matches(name)));
+        functions
+    });
+    Template::compile(name, text, restricted.as_ref().unwrap_or(functions), &options)
+        .map_err(|error| functions::describe_compile_error(&error))
+}
+
+/// A pattern in which only `*` is special.
+fn star_pattern(text: &str) -> Pattern {
+    let mut pattern = text.trim().split('*').map(Pattern::escape).collect::<Vec<_>>().join("*");
+    while pattern.contains("**") {
+        pattern = pattern.replace("**", "*");
+    }
+    Pattern::new(&pattern).unwrap_or_default()
+}

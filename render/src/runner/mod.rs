@@ -1,0 +1,319 @@
+//! Keeps the files current: runs the templates whose data has changed, and delivers their output.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `job` | One compiled template, and how far it has got |
+//! | `agenda` | When each job is next due, and for what |
+//! | `delivery` | Writing the outputs of a round |
+//! | `commands` | The commands that are owed, run one at a time beside the runner |
+//! | `patience` | Saying what is missing, and giving up |
+
+mod agenda;
+mod commands;
+mod delivery;
+mod job;
+mod patience;
+
+use std::io;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::Select;
+use foldhash::HashMap;
+use liveconf_core::Registry;
+use log::{debug, error};
+
+use self::agenda::{Agenda, Task};
+use self::commands::Commands;
+use self::delivery::Delivery;
+use self::job::{Job, Outcome, Progress};
+use crate::config::Config;
+use crate::data::{Data, ReaderId, SourceError};
+use crate::host::Host;
+use crate::process;
+use crate::state::State;
+
+/// A job that lacks some first answers runs again after this, or as soon as it has them all. It
+/// may have asked with a placeholder, for something that will never come.
+const GATHERING: Duration = Duration::from_millis(100);
+/// How long commands wait for first answers, so that one shared by several templates runs once.
+const COMMAND_GATHERING: Duration = Duration::from_secs(1);
+const FILE_POLL: Duration = Duration::from_secs(1);
+/// A file counts as changed once it has stayed the same for this long, and so is not half written.
+const FILE_QUIET: Duration = Duration::from_millis(100);
+const REOPEN_PAUSE: Duration = Duration::from_secs(5);
+
+/// What makes a run fail. None holds a secret.
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error("{0} needs either a source or contents")]
+    NoText(String),
+    #[error("cannot read the template {0:?}: {1}")]
+    Text(PathBuf, io::Error),
+    #[error("cannot use the sandbox {0:?}: {1}")]
+    Sandbox(PathBuf, io::Error),
+    #[error("{0}")]
+    Template(String),
+    #[error("cannot render {0}: {1}")]
+    Write(String, io::Error),
+    #[error("the command of {0} {1}")]
+    Command(String, process::Failure),
+    #[error(transparent)]
+    Source(#[from] SourceError),
+    #[error("gave up on {0}: {1}")]
+    GaveUp(String, String),
+}
+
+pub struct Runner {
+    config: Config,
+    host: Host,
+    jobs: Vec<Job>,
+    agenda: Agenda,
+    commands: Commands,
+    state: State,
+    /// How many jobs have neither rendered nor, in a single run, failed.
+    unfinished: usize,
+    /// Whether any file has been right at some time.
+    has_rendered: bool,
+    /// Whether every file has been right at one time.
+    has_been_ready: bool,
+    /// Whether a file has changed since [`Runner::take_change`].
+    has_changed: bool,
+    commands_held_since: Option<Instant>,
+    /// What ends the run, once the commands that are owed have had their turn.
+    failures: Vec<Failure>,
+    output: Vec<u8>,
+}
+
+impl Runner {
+    /// Reads and compiles every template, so that a slip in the last comes before any write.
+    pub fn new(config: Config, registry: Registry) -> Result<Self, Failure> {
+        let jobs = Job::load_all(&config)?;
+        let data = Data::new(registry, &config.sources, config.once);
+        let mut runner = Self {
+            host: Host { data, ..Host::default() },
+            state: State::new(config.state_dir.as_deref()),
+            config,
+            jobs: Vec::new(),
+            agenda: Agenda::default(),
+            commands: Commands::default(),
+            unfinished: 0,
+            has_rendered: false,
+            has_been_ready: false,
+            has_changed: false,
+            commands_held_since: None,
+            failures: Vec::new(),
+            output: Vec::new(),
+        };
+        runner.adopt(jobs);
+        Ok(runner)
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// Moves to a new config, or changes nothing if there is a fault in it.
+    pub fn reload(&mut self, mut config: Config, registry: Registry) -> Result<(), Failure> {
+        (config.once, config.dry) = (self.config.once, self.config.dry);
+        let mut jobs = Job::load_all(&config)?;
+        let opened = self.host.data.prepare_reload(registry, &config.sources)?;
+        let positions = self.jobs.iter().enumerate().map(|(id, job)| (&job.key, id));
+        let positions: HashMap<_, _> = positions.collect();
+        let predecessors: Vec<_> =
+            jobs.iter().map(|job| positions.get(&job.key).copied()).collect();
+        for (job, predecessor) in jobs.iter_mut().zip(&predecessors) {
+            job.succeed(predecessor.map(|id| &self.jobs[id]));
+            if job.is_on_trial && job.config.error_fatal && config.sources == self.config.sources {
+                job.try_out(&mut self.host)?;
+            }
+        }
+        self.host.data.reload(opened, &predecessors);
+        self.config = config;
+        self.adopt(jobs);
+        Ok(())
+    }
+
+    fn adopt(&mut self, jobs: Vec<Job>) {
+        self.host.generated.clone_from(&self.config.generated);
+        self.commands.assign(&jobs, &self.config.generated);
+        self.agenda = Agenda::default();
+        if !self.config.dry && !self.config.parse_only {
+            jobs.iter().for_each(|job| job.config.destination.remove_litter());
+        }
+        let now = Instant::now();
+        (0..jobs.len()).for_each(|id| self.agenda.set(Task::Run(id), now));
+        self.unfinished = jobs.len();
+        self.jobs = jobs;
+    }
+
+    /// Does all that is due, without waiting.
+    pub fn step(&mut self) {
+        let now = Instant::now();
+        if self.failures.is_empty() {
+            for id in self.host.data.absorb() {
+                self.schedule(id, now);
+            }
+            self.run_due(now);
+            self.check_patience(now);
+        }
+        self.advance_commands();
+        self.has_been_ready = self.has_been_ready || self.is_ready();
+    }
+
+    /// Adds all that can make a [`step`](Self::step) useful, and returns when one is due anyway.
+    pub fn prepare_wait<'a>(&'a self, select: &mut Select<'a>) -> Option<Instant> {
+        select.recv(self.commands.outcomes());
+        if !self.failures.is_empty() {
+            return None;
+        }
+        for watcher in self.host.data.watchers() {
+            select.recv(watcher.ready());
+        }
+        let commands = match self.commands_held_since {
+            Some(since) => Some(since + COMMAND_GATHERING),
+            None => self.commands.next_start(),
+        };
+        [self.agenda.next(), commands].into_iter().flatten().min()
+    }
+
+    /// Whether every file is written, and no command is waiting for its first try.
+    pub fn is_ready(&self) -> bool {
+        self.unfinished == 0 && self.commands.is_idle() && self.failures.is_empty()
+    }
+
+    /// Whether a file has changed, and its command has had its turn, since the last call.
+    pub fn take_change(&mut self) -> bool {
+        self.commands.take_round_end() && std::mem::take(&mut self.has_changed)
+    }
+
+    /// What has ended the run, once no command is left to wait for.
+    pub fn take_failures(&mut self) -> Vec<Failure> {
+        if self.commands.is_idle() { std::mem::take(&mut self.failures) } else { Vec::new() }
+    }
+
+    /// Stops watching. Commands that are owed still get their turn.
+    pub fn close(&mut self) {
+        self.host.data.close();
+        self.agenda = Agenda::default();
+    }
+
+    /// Whether a command is running, or waiting for its first try.
+    pub fn has_commands(&self) -> bool {
+        !self.commands.is_idle()
+    }
+
+    /// Notes that a job's data has changed.
+    fn schedule(&mut self, id: ReaderId, now: Instant) {
+        let job = &mut self.jobs[id];
+        let due = match (job.progress, job.config.wait) {
+            _ if self.config.once && job.is_finished => return,
+            (Progress::Waiting, _) if self.host.data.is_unanswered(id) => {
+                self.agenda.get(Task::Run(id)).unwrap_or(now + GATHERING)
+            }
+            (Progress::Waiting, _) | (_, None) => now,
+            _ if !job.is_finished => now,
+            (_, Some(wait)) => {
+                let first = *job.changed_at.get_or_insert(now);
+                let after = |start: Instant, time| start + Duration::min(time, agenda::FOR_EVER);
+                after(now, wait.min).min(after(first, wait.max))
+            }
+        };
+        self.agenda.set(Task::Run(id), due);
+    }
+
+    fn run_due(&mut self, now: Instant) {
+        let mut delivery = Delivery::default();
+        for task in self.agenda.take_due(now) {
+            match task {
+                Task::Run(id) if self.failures.is_empty() => self.run(id, &mut delivery),
+                Task::PollFiles(id) => self.poll_files(id, now),
+                Task::Report(id) => self.report_waiting(id),
+                Task::Run(_) | Task::Settle | Task::GiveUp => {}
+            }
+        }
+        // New queries go out first, to be answered while the disk is busy.
+        if self.failures.is_empty()
+            && let Err(error) = self.host.data.settle()
+        {
+            if self.is_established() {
+                error!(target: "runner", "{error}");
+                self.agenda.set(Task::Settle, now + REOPEN_PAUSE);
+            } else {
+                self.failures.push(error.into());
+            }
+        }
+        self.deliver(&mut delivery);
+    }
+
+    fn run(&mut self, id: ReaderId, delivery: &mut Delivery) {
+        let job = &mut self.jobs[id];
+        let outcome = job.run(&mut self.host, self.config.dry, &mut self.output);
+        let data = &mut self.host.data;
+        data.end_run(id, matches!(outcome, Outcome::Complete { .. }));
+        if !job.files.is_empty() && !self.config.once {
+            self.agenda.set(Task::PollFiles(id), Instant::now() + FILE_POLL);
+        }
+        match outcome {
+            Outcome::Complete { sensitive } => self.stage(id, sensitive, delivery),
+            Outcome::Incomplete => {
+                debug!(target: "runner", "{} lacks data", job.name);
+                if self.config.once && !data.is_unanswered(id) {
+                    data.await_absent(id);
+                }
+                self.note_waiting(id);
+            }
+            Outcome::Failed(failure) => self.fail(id, failure),
+        }
+    }
+
+    fn poll_files(&mut self, id: ReaderId, now: Instant) {
+        match self.jobs[id].poll_files() {
+            job::Files::Same => self.agenda.set(Task::PollFiles(id), now + FILE_POLL),
+            job::Files::Changing => self.agenda.set(Task::PollFiles(id), now + FILE_QUIET),
+            job::Files::Changed => {
+                self.agenda.set(Task::PollFiles(id), now + FILE_POLL);
+                self.schedule(id, now);
+            }
+        }
+    }
+
+    /// Ends the run, or logs a failure that only skips its template.
+    fn fail(&mut self, id: ReaderId, failure: Failure) {
+        let job = &mut self.jobs[id];
+        job.progress = Progress::Failed;
+        if job.is_failure_fatal() {
+            return self.failures.push(failure);
+        }
+        error!(target: "runner", "{failure}");
+        if self.config.once {
+            self.finish(id);
+        } else if matches!(failure, Failure::Write(..)) {
+            // No change of data need come to say that the disk has room again.
+            job.failed_writes += 1;
+            self.agenda.set(Task::Run(id), Instant::now() + agenda::backoff(job.failed_writes));
+        }
+    }
+
+    fn finish(&mut self, id: ReaderId) {
+        if !std::mem::replace(&mut self.jobs[id].is_finished, true) {
+            self.unfinished -= 1;
+        }
+    }
+
+    fn advance_commands(&mut self) {
+        let is_last_chance = self.config.once || !self.failures.is_empty();
+        if let Some(failure) = self.commands.collect(&mut self.state, !is_last_chance) {
+            self.failures.push(failure);
+        }
+        let now = Instant::now();
+        let is_gathering = self.commands.next_start().is_some_and(|start| start <= now)
+            && self.failures.is_empty()
+            && (self.host.data.is_loading() || self.agenda.next().is_some_and(|due| due <= now));
+        if !is_gathering || now >= *self.commands_held_since.get_or_insert(now) + COMMAND_GATHERING
+        {
+            self.commands_held_since = None;
+            self.commands.start_next(now);
+        }
+    }
+}
