@@ -1,118 +1,22 @@
-//! Runs a program in a process group of its own, and ends the group if it overstays.
+//! Other programs, and this one as a process among them.
 
+mod child;
 mod command;
-mod settings;
-
-use std::io::{self, Read};
-use std::os::unix::process::CommandExt;
-use std::process::{Child, ChildStdout, Command as Program, ExitStatus, Stdio};
-use std::sync::mpsc;
-use std::thread;
-use std::time::Duration;
-
-use rustix::io::retry_on_intr;
-use rustix::process::{Pid, WaitId, WaitIdOptions, kill_process_group, waitid};
+mod environment;
+mod group;
+pub mod init;
+mod pid_file;
+mod run;
+mod signal;
+pub mod signals;
+mod supervisor;
+mod systemd;
+mod wait;
 
 pub use self::command::Command;
-pub use self::settings::{ChildSettings, Environment, Generated, Signal};
-
-/// Why a program did not succeed. It holds nothing that the program was given or printed.
-#[derive(Debug, thiserror::Error)]
-pub enum Failure {
-    #[error("could not be run: {0}")]
-    Io(#[from] io::Error),
-    #[error("ended with {0}")]
-    Status(ExitStatus),
-    #[error("was killed after {0:?}")]
-    TimedOut(Duration),
-    #[error("printed more than the limit of {0} bytes")]
-    TooMuchOutput(usize),
-}
-
-/// Runs `command` to its end.
-pub fn run(command: &mut Program, timeout: Duration) -> Result<(), Failure> {
-    supervise(command, timeout, 0).map(drop)
-}
-
-/// Runs `command` to its end, and returns its stdout, which may be `limit` bytes long.
-pub fn capture(command: &mut Program, timeout: Duration, limit: usize) -> Result<Vec<u8>, Failure> {
-    supervise(command.stdout(Stdio::piped()), timeout, limit)
-}
-
-fn supervise(command: &mut Program, timeout: Duration, limit: usize) -> Result<Vec<u8>, Failure> {
-    let mut child = command.process_group(0).spawn()?;
-    let output = await_end(&mut child, timeout, limit);
-    if output.is_err() {
-        // The child is not reaped yet, so its id cannot have passed to a stranger. It may have
-        // left the group, hence both.
-        let _ = kill_process_group(Pid::from_child(&child), rustix::process::Signal::KILL);
-        let _ = child.kill();
-    }
-    let status = child.wait()?;
-    let output = output?;
-    if status.success() { Ok(output) } else { Err(Failure::Status(status)) }
-}
-
-/// Waits on a thread, as neither a read nor `waitid` takes a timeout. It leaves the child unreaped.
-fn await_end(child: &mut Child, timeout: Duration, limit: usize) -> Result<Vec<u8>, Failure> {
-    let (pid, stdout) = (Pid::from_child(child), child.stdout.take());
-    let finish = move || {
-        let output = stdout.map_or(Ok(Vec::new()), |stdout| read_output(stdout, limit))?;
-        let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
-        retry_on_intr(|| waitid(WaitId::Pid(pid), options)).map_err(io::Error::from)?;
-        Ok(output)
-    };
-    let (sender, ended) = mpsc::channel();
-    thread::Builder::new().spawn(move || drop(sender.send(finish())))?;
-    ended.recv_timeout(timeout).unwrap_or(Err(Failure::TimedOut(timeout)))
-}
-
-fn read_output(stdout: ChildStdout, limit: usize) -> Result<Vec<u8>, Failure> {
-    let mut output = Vec::new();
-    stdout.take(limit as u64 + 1).read_to_end(&mut output)?;
-    if output.len() > limit { Err(Failure::TooMuchOutput(limit)) } else { Ok(output) }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const PATIENCE: Duration = Duration::from_secs(30);
-
-    fn shell(line: &str) -> Program {
-        let mut command = Program::new("sh");
-        command.args(["-c", line]);
-        command
-    }
-
-    #[test]
-    fn a_timeout_ends_the_whole_group() {
-        let (mut reader, writer) = io::pipe().unwrap();
-        let line = "trap '' TERM; sleep 60 && echo survived & wait";
-        let outcome = run(shell(line).stdout(writer), Duration::from_millis(200));
-        assert_eq!(outcome.unwrap_err().to_string(), "was killed after 200ms");
-        // The pipe closes when the last process that holds it is gone.
-        let mut printed = String::new();
-        reader.read_to_string(&mut printed).unwrap();
-        assert_eq!(printed, "");
-    }
-
-    #[test]
-    fn output_that_is_held_open_times_out() {
-        let outcome = capture(&mut shell("sleep 60 &"), Duration::from_millis(200), 10);
-        assert!(matches!(outcome, Err(Failure::TimedOut(_))), "{outcome:?}");
-    }
-
-    #[test]
-    fn output_is_bounded() {
-        assert_eq!(capture(&mut shell("printf 1234"), PATIENCE, 4).unwrap(), b"1234");
-        let outcome = capture(&mut Program::new("yes"), PATIENCE, 4);
-        assert!(matches!(outcome, Err(Failure::TooMuchOutput(4))), "{outcome:?}");
-    }
-
-    #[test]
-    fn a_failure_gives_the_status() {
-        let failure = run(&mut shell("exit 3"), PATIENCE).unwrap_err();
-        assert_eq!(failure.to_string(), "ended with exit status: 3");
-    }
-}
+pub use self::environment::{Environment, Generated};
+pub use self::pid_file::PidFile;
+pub use self::run::{Failure, capture, end_commands};
+pub use self::signal::Signal;
+pub use self::supervisor::{ChildSettings, Supervisor};
+pub use self::systemd::notify_systemd;
