@@ -29,7 +29,10 @@ pub enum Exit {
 pub fn run(arguments: impl IntoIterator<Item = OsString>, registry: Registry) -> ExitCode {
     let exit = match flags::parse(arguments) {
         Ok(Request::Help) => print(&flags::help()),
-        Ok(Request::Version) => print(VERSION),
+        Ok(Request::Version(flags)) => match flags.load() {
+            Err((problem, exit)) if exit != Exit::RunFailed => refuse(&problem, exit),
+            _ => print(VERSION),
+        },
         Ok(Request::Render(flags)) => render(&flags, registry),
         Err(problem) => refuse(&problem, Exit::BadUsage),
     };

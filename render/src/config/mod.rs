@@ -1,4 +1,19 @@
 //! The settings of a run, whatever their source.
+//!
+//! Files, flags and variables each become a tree of values (`syntax`). The trees merge into the
+//! keys of `schema`, in the order of `load`, and `resolve` applies the defaults.
+
+mod consul;
+mod environment;
+mod files;
+mod generated;
+mod load;
+mod resolve;
+mod schema;
+mod servers;
+mod syntax;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -7,9 +22,15 @@ use std::time::Duration;
 
 use liveconf_core::{Store, StoreBuilder};
 
+pub use self::environment::setting;
+pub use self::load::Flags;
+pub use self::schema::parse_bool;
+pub use self::servers::{NomadConfig, VaultConfig};
 use crate::process::{ChildSettings, Command, Environment, Generated, Signal};
 use crate::write::Destination;
 
+/// It holds secrets, so it cannot be printed.
+#[derive(PartialEq)]
 pub struct Config {
     pub templates: Vec<TemplateConfig>,
     pub once: bool,
@@ -28,6 +49,8 @@ pub struct Config {
     pub deduplicate: Option<Deduplication>,
     /// By name, such as `consul`. None is opened until a template reads from it.
     pub sources: BTreeMap<String, SourceConfig>,
+    pub vault: VaultConfig,
+    pub nomad: NomadConfig,
     /// The variables that tell other programs how the servers are reached.
     pub generated: Vec<Generated>,
     pub log: LogConfig,
@@ -35,7 +58,28 @@ pub struct Config {
 
 #[derive(Clone, PartialEq, Default)]
 pub struct LogConfig {
+    /// Unchecked, like the rest, until the log is set up.
     pub level: Option<String>,
+    pub file: Option<LogFileConfig>,
+    pub syslog: Option<SyslogConfig>,
+    /// Doubts about the config, to log as soon as there is a log.
+    pub warnings: Vec<String>,
+}
+
+/// `None` is no limit.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LogFileConfig {
+    pub path: PathBuf,
+    pub max_bytes: Option<u64>,
+    pub max_age: Option<Duration>,
+    /// How many stay besides the current one.
+    pub max_files: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SyslogConfig {
+    pub facility: String,
+    pub name: String,
 }
 
 /// One template, with the global defaults applied.
@@ -79,6 +123,9 @@ pub struct Wait {
 pub struct Deduplication {
     pub prefix: String,
     pub ttl: Duration,
+    /// Those of the followers' queries.
+    pub max_stale: Duration,
+    pub block_query_wait: Duration,
 }
 
 /// How to open one store. It holds secrets, so it cannot be printed.
@@ -109,32 +156,6 @@ pub struct Retry {
 
 /// The whole environment of a program.
 pub type Variables = Vec<(OsString, OsString)>;
-
-impl Default for Config {
-    fn default() -> Self {
-        let consul = SourceConfig { url: "consul://".into(), ..SourceConfig::default() };
-        let generated = [("CONSUL_HTTP_SSL", "false"), ("CONSUL_HTTP_SSL_VERIFY", "true")];
-        let generated =
-            generated.map(|(name, value)| Generated { name, value: value.into(), secret: false });
-        Self {
-            templates: Vec::new(),
-            once: false,
-            dry: false,
-            parse_only: false,
-            failed_lookup_patience: None,
-            reload_signal: Some(Signal::HUP),
-            kill_signal: Some(Signal::INT),
-            pid_file: None,
-            state_dir: None,
-            plugin_dirs: Vec::new(),
-            exec: None,
-            deduplicate: None,
-            sources: [("consul".into(), consul)].into(),
-            generated: generated.into(),
-            log: LogConfig::default(),
-        }
-    }
-}
 
 impl Default for Retry {
     fn default() -> Self {
@@ -172,10 +193,4 @@ impl SourceConfig {
             Credential::File(path) => builder.credential_file(name, path),
         })
     }
-}
-
-/// A variable's trimmed value. A blank one counts as unset.
-pub fn setting(variable: &str) -> Option<String> {
-    let value = std::env::var_os(variable)?.to_string_lossy().trim().to_owned();
-    (!value.is_empty()).then_some(value)
 }

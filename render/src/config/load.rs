@@ -1,0 +1,84 @@
+//! Merges the sources: files from left to right, `CT_LOCAL_CONFIG`, flags, and then the environment
+//! for what is still unset.
+
+use std::path::PathBuf;
+
+use super::environment::{self, Lookup};
+use super::schema::{Reader, Setting, Settings};
+use super::syntax::{self, Node, Value};
+use super::{Config, files, resolve};
+use crate::program::Exit;
+
+const LOCAL_CONFIG: &str = "CT_LOCAL_CONFIG";
+
+/// What the command line says about the config. It can be loaded again and again.
+#[derive(Clone, Default)]
+pub struct Flags {
+    pub paths: Vec<PathBuf>,
+    pub dry: bool,
+    /// Each flag, and the tree that it stands for.
+    trees: Vec<(String, Node)>,
+    /// Those trees, merged with nothing else.
+    alone: Settings,
+}
+
+/// Why there is no config, with place and cause, and the exit code for that.
+pub(super) type Refusal = (String, Exit);
+
+impl Flags {
+    /// Takes the value of a flag that sets the dotted `key`.
+    pub fn set(&mut self, flag: String, key: &str, value: &[u8]) -> Result<(), String> {
+        let node = Node::at_key(key, Value::Word(value.into()));
+        self.alone.merge(&node, &mut Reader::new(&flag))?;
+        self.trees.push((flag, node));
+        Ok(())
+    }
+
+    /// Reads the files and the environment afresh.
+    pub fn load(&self) -> Result<Config, Refusal> {
+        self.load_with(&environment::setting)
+    }
+
+    pub(super) fn load_with(&self, lookup: Lookup) -> Result<Config, Refusal> {
+        let mut warnings = Vec::new();
+        let mut settings = self.merge(lookup, &mut warnings)?;
+        environment::fill(&mut settings, lookup, &mut warnings);
+        // Unlike the key, which is only a default, the flag overrides each template.
+        for (_, template) in &mut settings.template.0 {
+            template.error_fatal = self.alone.template_error_fatal.or(template.error_fatal);
+        }
+        let mut config = resolve::config(&settings, lookup)?;
+        (config.dry, config.log.warnings) = (self.dry, warnings);
+        Ok(config)
+    }
+
+    pub(super) fn merge(
+        &self,
+        lookup: Lookup,
+        warnings: &mut Vec<String>,
+    ) -> Result<Settings, Refusal> {
+        let (bad_config, bad_usage) = (|why| (why, Exit::BadConfig), |why| (why, Exit::BadUsage));
+        let mut settings = Settings::default();
+        let mut merge = |origin: &str, node: &Node| {
+            let mut reader = Reader::new(origin);
+            settings.merge(node, &mut reader).map(|()| warnings.extend(reader.warnings))
+        };
+        let mut merge_text = |origin: &str, text: &[u8]| match syntax::read(text) {
+            Ok(node) => merge(origin, &node),
+            Err(error) => Err(format!("{origin}:{}: {}", error.line, error.cause)),
+        };
+        for path in &self.paths {
+            for file in files::list(path).map_err(bad_config)? {
+                let text = files::read(&file).map_err(bad_config)?;
+                merge_text(&file.to_string_lossy(), &text).map_err(bad_config)?;
+            }
+        }
+        if let Some(text) = lookup(LOCAL_CONFIG) {
+            merge_text(LOCAL_CONFIG, text.as_bytes()).map_err(bad_usage)?;
+        }
+        for (flag, node) in &self.trees {
+            merge(flag, node).map_err(bad_usage)?;
+        }
+        Ok(settings)
+    }
+}

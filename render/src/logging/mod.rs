@@ -1,0 +1,107 @@
+//! Log lines in consul-template's format, on stderr and also in files or syslog. A record's target
+//! is its component.
+
+mod file;
+mod syslog;
+#[cfg(test)]
+mod tests;
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::SystemTime;
+
+use jiff::Zoned;
+use log::{Level, LevelFilter, Log, Metadata, Record};
+use parking_lot::Mutex;
+
+use self::file::RotatingFile;
+use self::syslog::Syslog;
+use crate::config::LogConfig;
+
+const LEVELS: [(&str, Level); 5] = [
+    ("TRACE", Level::Trace),
+    ("DEBUG", Level::Debug),
+    ("INFO", Level::Info),
+    ("WARN", Level::Warn),
+    ("ERR", Level::Error),
+];
+
+const SYSLOG_SOCKETS: [&str; 3] = ["/dev/log", "/var/run/syslog", "/var/run/log"];
+
+static LOGGER: Logger = Logger(Mutex::new(Outputs { file: None, syslog: None }));
+
+struct Logger(Mutex<Outputs>);
+
+/// Those besides stderr.
+struct Outputs {
+    file: Option<RotatingFile>,
+    syslog: Option<Syslog>,
+}
+
+/// Starts the log, or changes it. After an error it is as it was.
+pub fn configure(config: &LogConfig) -> Result<(), String> {
+    let level = config.level.as_deref().map_or(Ok(LevelFilter::Warn), parse_level)?;
+    let outputs = Outputs::open(config, &SYSLOG_SOCKETS.map(Path::new))?;
+    *LOGGER.0.lock() = outputs;
+    log::set_max_level(level);
+    // A program that embeds this one keeps its own logger.
+    let _ = log::set_logger(&LOGGER);
+    config.warnings.iter().for_each(|warning| log::warn!(target: "config", "{warning}"));
+    Ok(())
+}
+
+fn parse_level(given: &str) -> Result<LevelFilter, String> {
+    let level = LEVELS.iter().find(|(name, _)| name.eq_ignore_ascii_case(given));
+    level.map(|(_, level)| level.to_level_filter()).ok_or_else(|| {
+        let names = LEVELS.map(|(name, _)| name).join(", ");
+        format!("invalid log level {given:?}, valid log levels are {names}")
+    })
+}
+
+impl Outputs {
+    fn open(config: &LogConfig, sockets: &[&Path]) -> Result<Self, String> {
+        let syslog = config.syslog.as_ref().map(|it| Syslog::connect(it, sockets)).transpose()?;
+        let file = config.file.as_ref().map(|it| RotatingFile::open(it, SystemTime::now()));
+        Ok(Self { file: file.transpose()?, syslog })
+    }
+}
+
+impl Log for Logger {
+    fn enabled(&self, metadata: &Metadata) -> bool {
+        metadata.level() <= log::max_level()
+    }
+
+    fn log(&self, record: &Record) {
+        if is_chatter(record) {
+            return;
+        }
+        let (time, text) = (Zoned::now(), format!("({}) {}", record.target(), record.args()));
+        let line = line(&time, record.level(), &text);
+        // One write, so that a command's output cannot land inside the line.
+        let _ = io::stderr().write_all(line.as_bytes());
+        let Outputs { file, syslog } = &mut *self.0.lock();
+        if let Some(Err(problem)) = file.as_mut().map(|it| it.write(&line, SystemTime::now())) {
+            let line = self::line(&time, Level::Error, &format!("(logging) {problem}"));
+            let _ = io::stderr().write_all(line.as_bytes());
+        }
+        if let Some(syslog) = syslog {
+            syslog.send(&time, record.level(), &text);
+        }
+    }
+
+    fn flush(&self) {}
+}
+
+/// Whether it is a library's account of its work, which can hold request headers. The store's
+/// records, and those of its backends, name no module.
+fn is_chatter(record: &Record) -> bool {
+    let foreign = record.module_path().is_some_and(|module| !module.starts_with("liveconf"));
+    foreign && record.level() > Level::Warn
+}
+
+fn line(time: &Zoned, level: Level, text: &str) -> String {
+    let layout =
+        if time.offset().is_zero() { "%Y-%m-%dT%H:%M:%S%.3fZ" } else { "%Y-%m-%dT%H:%M:%S%.3f%z" };
+    let level = LEVELS.iter().find(|(_, known)| *known == level).map_or("", |(name, _)| name);
+    format!("{} [{level}] {text}\n", time.strftime(layout))
+}
