@@ -1,4 +1,4 @@
-{{- /* From the project's top folder: liveconf render -dry -template examples/templates/nginx.conf.tpl:nginx.conf */ -}}
+{{- /* From the project's top folder: liveconf render -once -dry -template examples/templates/nginx.conf.tpl:nginx.conf */ -}}
 {{- $site := file "examples/templates/site.yaml" | parseYAML -}}
 upstream {{ $site.name }} {
 {{- range $site.backends }}

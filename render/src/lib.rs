@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `program` | From arguments to an exit code |
 //! | `flags`, `config` | The command line, and the settings that it fills |
+//! | `daemon` | The life of a run: signals, reloads and the child |
 //! | `runner` | Which templates to run and when; their files and commands |
 //! | `data` | The stores, and what each template reads from them |
 //! | `functions`, `host` | Template functions that do I/O, and what they know of the run |
@@ -11,6 +12,7 @@
 //! | `process` | Commands, the child of exec mode, and signals |
 
 mod config;
+mod daemon;
 mod data;
 mod flags;
 mod functions;

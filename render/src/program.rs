@@ -4,12 +4,11 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use crossbeam_channel::Select;
 use liveconf_core::Registry;
 
+use crate::daemon::Daemon;
 use crate::flags::{self, Flags, Request};
-use crate::logging;
-use crate::runner::Runner;
+use crate::{logging, process, runner};
 
 /// Scripts parse consul-template's line, so this keeps its form and names the release it matches.
 const VERSION: &str =
@@ -19,6 +18,7 @@ const VERSION: &str =
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Exit {
     Success = 0,
+    Interrupted = 12,
     BadUsage = 13,
     RunFailed = 14,
     BadConfig = 15,
@@ -26,47 +26,28 @@ pub enum Exit {
 
 /// Runs `liveconf render` with the arguments that follow its name, on the backends of `registry`.
 /// It installs the process's logger.
-pub fn run(arguments: impl IntoIterator<Item = OsString>, registry: Registry) -> ExitCode {
-    let exit = match flags::parse(arguments) {
-        Ok(Request::Help) => print(&flags::help()),
+pub fn run(arguments: impl IntoIterator<Item = OsString>, registry: &Registry) -> ExitCode {
+    process::init::adopt_orphans();
+    ExitCode::from(match flags::parse(arguments) {
+        Ok(Request::Help) => print(&flags::help()) as u8,
         Ok(Request::Version(flags)) => match flags.load() {
-            Err((problem, exit)) if exit != Exit::RunFailed => refuse(&problem, exit),
-            _ => print(VERSION),
+            Ok(_) => print(VERSION) as u8,
+            Err((problem, exit)) => refuse(&problem, exit) as u8,
         },
-        Ok(Request::Render(flags)) => render(&flags, registry),
-        Err(problem) => refuse(&problem, Exit::BadUsage),
-    };
-    ExitCode::from(exit as u8)
+        Ok(Request::Render(flags)) => render(&flags, registry).unwrap_or_else(|exit| exit as u8),
+        Err(problem) => refuse(&problem, Exit::BadUsage) as u8,
+    })
 }
 
-fn render(flags: &Flags, registry: Registry) -> Exit {
-    let config = match flags.load() {
-        Ok(config) => config,
-        Err((problem, exit)) => return refuse(&problem, exit),
+fn render(flags: &Flags, registry: &Registry) -> Result<u8, Exit> {
+    let config = flags.load().map_err(|(problem, exit)| refuse(&problem, exit))?;
+    logging::configure(&config.log).map_err(|problem| refuse(&problem, Exit::BadConfig))?;
+    let outcome = if config.parse_only {
+        runner::check(&config).map(|()| Exit::Success as u8).map_err(|it| it.to_string())
+    } else {
+        Daemon::start(flags, config, registry).map(Daemon::run)
     };
-    if let Err(problem) = logging::configure(&config.log) {
-        return refuse(&problem, Exit::BadConfig);
-    }
-    let failures = match Runner::new(config, registry) {
-        Ok(runner) if runner.config().parse_only => Vec::new(),
-        Ok(mut runner) => loop {
-            runner.step();
-            let failures = runner.take_failures();
-            if !failures.is_empty() || runner.config().once && runner.is_ready() {
-                break failures;
-            }
-            let mut select = Select::new();
-            match runner.prepare_wait(&mut select) {
-                Some(deadline) => drop(select.ready_deadline(deadline)),
-                None => drop(select.ready()),
-            }
-        },
-        Err(failure) => vec![failure],
-    };
-    for failure in &failures {
-        log::error!(target: "cli", "{failure}");
-    }
-    if failures.is_empty() { Exit::Success } else { Exit::RunFailed }
+    outcome.inspect_err(|problem| log::error!(target: "cli", "{problem}")).or(Err(Exit::RunFailed))
 }
 
 fn print(text: &str) -> Exit {

@@ -14,7 +14,7 @@ pub struct Render {
 
 impl Render {
     pub fn run(self) -> ExitCode {
-        liveconf_render::run(self.flags, liveconf_bundled::registry())
+        liveconf_render::run(self.flags, &liveconf_bundled::registry())
     }
 }
 

@@ -35,7 +35,7 @@ pub fn in_repository(path: &str) -> PathBuf {
 }
 
 /// The working directory of the runs.
-pub struct Scratch(TempDir);
+pub struct Scratch(TempDir, TempDir);
 
 pub struct Run {
     pub code: i32,
@@ -45,13 +45,18 @@ pub struct Run {
 
 impl Scratch {
     pub fn with(files: &[(&str, &str)]) -> Self {
-        let scratch = Self(TempDir::new().unwrap());
+        let scratch = Self(TempDir::new().unwrap(), TempDir::new().unwrap());
         files.iter().for_each(|(path, text)| scratch.write(path, text));
         scratch
     }
 
     pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
         self.0.path().join(path)
+    }
+
+    /// A path of its own that is not in the working directory.
+    pub fn outside(&self, path: &str) -> PathBuf {
+        self.1.path().join(path)
     }
 
     pub fn write(&self, path: impl AsRef<Path>, text: &str) {

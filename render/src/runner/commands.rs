@@ -19,6 +19,10 @@ use crate::state::{Key, State};
 
 type Outcome = Result<(), process::Failure>;
 
+/// A moment, as the number of rounds that had begun.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub struct Round(u64);
+
 pub struct Commands {
     /// By job.
     entries: Vec<Option<Rc<Entry>>>,
@@ -27,8 +31,8 @@ pub struct Commands {
     /// The jobs whose turn is still to come in this round.
     round: VecDeque<ReaderId>,
     running: Option<Running>,
-    /// Whether a round has ended, and no other has begun.
-    round_ended: bool,
+    last_begun: Round,
+    last_ended: Round,
     outcomes: (Sender<Outcome>, Receiver<Outcome>),
 }
 
@@ -60,7 +64,8 @@ impl Default for Commands {
             owed: BTreeMap::new(),
             round: VecDeque::new(),
             running: None,
-            round_ended: false,
+            last_begun: Round(0),
+            last_ended: Round(0),
             outcomes: crossbeam_channel::bounded(1),
         }
     }
@@ -102,10 +107,14 @@ impl Commands {
         self.running.is_none() && self.owed.values().all(|debt| debt.failures > 0)
     }
 
-    /// Whether every file that had changed when the last round began has had its command tried.
-    /// Under constant change there is no idle moment, but rounds still end.
-    pub fn take_round_end(&mut self) -> bool {
-        std::mem::take(&mut self.round_ended) || self.is_idle()
+    pub fn round(&self) -> Round {
+        self.last_begun
+    }
+
+    /// Whether all that was owed at that moment has been tried. Under constant change there is
+    /// no idle moment, but rounds still end.
+    pub fn has_served(&self, moment: Round) -> bool {
+        self.last_ended > moment || self.is_idle()
     }
 
     /// When the next command can start, if none is running.
@@ -119,6 +128,7 @@ impl Commands {
         }
         if self.round.is_empty() {
             self.round.extend(self.owed.iter().filter(|it| it.1.due <= now).map(|(id, _)| id));
+            self.last_begun.0 += u64::from(!self.round.is_empty());
         }
         let Some(first) = self.round.pop_front() else { return };
         let Some(entry) = self.entries[first].clone() else { return };
@@ -147,7 +157,9 @@ impl Commands {
     pub fn collect(&mut self, state: &mut State, retry: bool) -> Option<Failure> {
         let outcome = self.outcomes.1.try_recv().ok()?;
         let Running { entries, failures } = self.running.take()?;
-        self.round_ended |= self.round.is_empty();
+        if self.round.is_empty() {
+            self.last_ended = self.last_begun;
+        }
         let Err(cause) = outcome else {
             let again = self.owed.keys().filter_map(|&id| self.entries[id].as_ref());
             let again: HashSet<_> = again.map(|entry| &entry.key).collect();

@@ -74,7 +74,8 @@ impl Runner {
             }
             info!(target: "runner", "rendered {}", self.jobs[id].name);
             if is_change {
-                self.has_changed = true;
+                let round = self.commands.round();
+                self.changed_at.get_or_insert((round, round)).1 = round;
                 self.commands.owe(id);
             }
             self.note_rendered(id);

@@ -103,10 +103,11 @@ impl Job {
             files: Vec::new(),
             changing_files: Vec::new(),
         };
-        match &job.template {
-            Err(error) if job.config.error_fatal => Err(job.failure(error)),
-            _ => Ok(job),
-        }
+        job.compile_failure().filter(|_| job.config.error_fatal).map_or(Ok(job), Err)
+    }
+
+    pub fn compile_failure(&self) -> Option<Failure> {
+        self.template.as_ref().err().map(|error| self.failure(error))
     }
 
     /// Takes over, at a reload, from the job that had the same destination.

@@ -24,7 +24,7 @@ use liveconf_core::Registry;
 use log::{debug, error};
 
 use self::agenda::{Agenda, Task};
-use self::commands::Commands;
+use self::commands::{Commands, Round};
 use self::delivery::Delivery;
 use self::job::{Job, Outcome, Progress};
 use crate::config::Config;
@@ -77,12 +77,21 @@ pub struct Runner {
     has_rendered: bool,
     /// Whether every file has been right at one time.
     has_been_ready: bool,
-    /// Whether a file has changed since [`Runner::take_change`].
-    has_changed: bool,
+    /// When the last job finished.
+    finished_at: Option<Round>,
+    /// When the first and last changes came that [`Runner::take_change`] has not given.
+    changed_at: Option<(Round, Round)>,
     commands_held_since: Option<Instant>,
     /// What ends the run, once the commands that are owed have had their turn.
     failures: Vec<Failure>,
     output: Vec<u8>,
+}
+
+/// Reads and compiles every template, and does nothing else.
+pub fn check(config: &Config) -> Result<(), Failure> {
+    let jobs = Job::load_all(config)?;
+    jobs.iter().filter_map(Job::compile_failure).for_each(|it| error!(target: "runner", "{it}"));
+    Ok(())
 }
 
 impl Runner {
@@ -100,7 +109,8 @@ impl Runner {
             unfinished: 0,
             has_rendered: false,
             has_been_ready: false,
-            has_changed: false,
+            finished_at: None,
+            changed_at: None,
             commands_held_since: None,
             failures: Vec::new(),
             output: Vec::new(),
@@ -138,12 +148,12 @@ impl Runner {
         self.host.generated.clone_from(&self.config.generated);
         self.commands.assign(&jobs, &self.config.generated);
         self.agenda = Agenda::default();
-        if !self.config.dry && !self.config.parse_only {
+        if !self.config.dry {
             jobs.iter().for_each(|job| job.config.destination.remove_litter());
         }
         let now = Instant::now();
         (0..jobs.len()).for_each(|id| self.agenda.set(Task::Run(id), now));
-        self.unfinished = jobs.len();
+        (self.unfinished, self.finished_at) = (jobs.len(), None);
         self.jobs = jobs;
     }
 
@@ -156,6 +166,9 @@ impl Runner {
             }
             self.run_due(now);
             self.check_patience(now);
+        }
+        if self.unfinished == 0 {
+            self.finished_at.get_or_insert(self.commands.round());
         }
         self.advance_commands();
         self.has_been_ready = self.has_been_ready || self.is_ready();
@@ -177,14 +190,23 @@ impl Runner {
         [self.agenda.next(), commands].into_iter().flatten().min()
     }
 
-    /// Whether every file is written, and no command is waiting for its first try.
+    /// Whether every file is written, and their commands have had their turn.
     pub fn is_ready(&self) -> bool {
-        self.unfinished == 0 && self.commands.is_idle() && self.failures.is_empty()
+        self.finished_at.is_some_and(|round| self.commands.has_served(round))
+            && self.failures.is_empty()
     }
 
     /// Whether a file has changed, and its command has had its turn, since the last call.
     pub fn take_change(&mut self) -> bool {
-        self.commands.take_round_end() && std::mem::take(&mut self.has_changed)
+        let served = self.changed_at.take_if(|(first, _)| self.commands.has_served(*first));
+        if let Some((_, last)) = served.filter(|(_, last)| !self.commands.has_served(*last)) {
+            self.changed_at = Some((last, last));
+        }
+        served.is_some()
+    }
+
+    pub fn forget_changes(&mut self) {
+        self.changed_at = None;
     }
 
     /// What has ended the run, once no command is left to wait for.

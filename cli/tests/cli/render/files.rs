@@ -89,13 +89,13 @@ fn errors_that_are_not_fatal_skip_their_template() {
 fn a_dry_run_prints_what_would_change_and_touches_nothing() {
     let source = r#"text{{ writeToFile "side/effect" "" "" "0600" "x" }}"#;
     let scratch = Scratch::with(&[("in", source), ("current", "text")]);
-    for flags in ["-dry", "-dry -once"] {
+    for flags in ["-once -dry", "-dry -once"] {
         let printed =
             scratch.render(flags, &["in:new/out:touch ran", "in:current", "in"]).success();
         assert_eq!(printed, "> new/out\ntext> \ntext");
         assert_eq!(scratch.names(), "current in");
     }
-    assert_eq!(scratch.render("-dry", &["in:/dev/null"]).success(), "> /dev/null\ntext");
+    assert_eq!(scratch.render("-once -dry", &["in:/dev/null"]).success(), "> /dev/null\ntext");
 }
 
 #[test]
@@ -111,7 +111,7 @@ fn arguments_past_the_size_limit_are_refused_before_they_are_copied() {
     for call in [r#"plugin "true""#, "sockaddr"] {
         let source =
             format!(r#"{{{{ $s := sprig_repeat 50000000 "a" }}}}{{{{ {call} $s $s $s }}}}"#);
-        Scratch::with(&[("in", &source)]).render("-dry", &["in"]).fails(14, "limit");
+        Scratch::with(&[("in", &source)]).render("-once -dry", &["in"]).fails(14, "limit");
     }
 }
 

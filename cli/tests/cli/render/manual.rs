@@ -22,7 +22,7 @@ fn the_function_table_is_true() {
 #[test]
 fn the_example_renders() {
     let template = "examples/templates/nginx.conf.tpl";
-    let mut command = Scratch::with(&[]).render_command("-dry", &[template]);
+    let mut command = Scratch::with(&[]).render_command("-once -dry", &[template]);
     let printed = Run::of(command.current_dir(in_repository(""))).success();
     assert!(printed.starts_with("> \nupstream shop {\n"), "{printed}");
     assert!(printed.contains("server 192.0.2.11:3000 weight=1;\n}\n\nserver {\n    listen 8080;"));

@@ -2,6 +2,7 @@
 
 mod cases;
 mod commands;
+mod daemon;
 mod files;
 mod manual;
 mod secrecy;
@@ -18,6 +19,7 @@ impl Scratch {
         let mut command = self.command(&format!("render {flags}"));
         command.args(templates.iter().flat_map(|template| ["-template", template]));
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("TZ", "UTC");
+        command.env("XDG_STATE_HOME", self.outside("state"));
         command
     }
 
