@@ -31,8 +31,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, registry: &Registry) -
     ExitCode::from(match flags::parse(arguments) {
         Ok(Request::Help) => print(&flags::help()) as u8,
         Ok(Request::Version(flags)) => match flags.load() {
-            Ok(_) => print(VERSION) as u8,
-            Err((problem, exit)) => refuse(&problem, exit) as u8,
+            Err((problem, exit)) if exit != Exit::RunFailed => refuse(&problem, exit) as u8,
+            _ => print(VERSION) as u8,
         },
         Ok(Request::Render(flags)) => render(&flags, registry).unwrap_or_else(|exit| exit as u8),
         Err(problem) => refuse(&problem, Exit::BadUsage) as u8,

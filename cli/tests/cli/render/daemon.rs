@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::process::Command;
 
+use liveconf_testkit::consul::{Consul, Options};
 use liveconf_testkit::wait_for;
 use rustix::process::Signal;
 use tempfile::NamedTempFile;
@@ -74,5 +75,35 @@ impl Scratch {
         wait_for(&format!("{path} to hold {expected:?}"), || {
             fs::read(self.path(path)).is_ok_and(|contents| contents == expected.as_bytes())
         });
+    }
+}
+
+/// Templates on a Consul of their own.
+pub struct Site {
+    pub consul: Consul,
+    pub scratch: Scratch,
+}
+
+impl Site {
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        Self::on(Options::default(), files)
+    }
+
+    pub fn on(options: Options, files: &[(&str, &str)]) -> Self {
+        Self { consul: Consul::start(options), scratch: Scratch::with(files) }
+    }
+
+    /// Retries are quick, and everything is logged.
+    pub fn daemon(&self, flags: &str, templates: &[&str]) -> Daemon {
+        let address = self.consul.address();
+        let quick = "-consul-retry-backoff 20ms -consul-retry-max-backoff 200ms -log-level debug";
+        self.scratch.daemon(&format!("-consul-addr {address} {quick} {flags}"), templates)
+    }
+
+    /// Sets a key, and waits until a file has these contents.
+    #[track_caller]
+    pub fn put(&self, key: &str, value: &str, (path, expected): (&str, &str)) {
+        self.consul.put_key(key, value);
+        self.scratch.becomes(path, expected);
     }
 }

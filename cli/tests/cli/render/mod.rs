@@ -1,10 +1,15 @@
 //! `liveconf render`.
 
+mod access;
 mod cases;
 mod commands;
 mod daemon;
 mod files;
+mod live;
 mod manual;
+mod outages;
+mod owed;
+mod reload;
 mod secrecy;
 mod usage;
 

@@ -1,0 +1,105 @@
+//! A failing Consul blanks no file, and the files catch up unaided.
+
+use liveconf_testkit::consul::{Options, instance};
+use liveconf_testkit::mock::{Mock, Response};
+use liveconf_testkit::{Proxy, wait_for};
+
+use super::daemon::Site;
+use crate::support::Scratch;
+
+const SOURCE: &str = r#"{{ range ls "app" }}{{ .Value }}{{ end }} {{ range service "web" }}{{ .Port }}{{ end }}"#;
+/// Keeps every version of the file.
+const TEMPLATE: &str = "in:out:cat out >> history; echo >> history";
+const READER: &str = r#"key_prefix "" { policy = "read" } service_prefix "" { policy = "read" }
+    node_prefix "" { policy = "read" }"#;
+
+fn seeded(options: Options) -> Site {
+    let site = Site::on(options, &[("in", SOURCE)]);
+    site.consul.put_key("app/a", "1");
+    site.consul.register(&instance("web", "n2", 80, "passing"));
+    site
+}
+
+#[test]
+fn a_restart_that_loses_everything_is_waited_out() {
+    let site = seeded(Options::default());
+    // So that the new server's index is lower.
+    (0..50).for_each(|number| site.consul.put_key("app/b/filler", number.to_string()));
+    site.consul.register(&instance("web", "n2", 81, "passing"));
+    let daemon = site.daemon("", &[TEMPLATE]);
+    site.scratch.becomes("history", "1 81\n");
+    site.consul.restart();
+    daemon.logs("lost");
+    site.put("app/a", "2", ("history", "1 81\n2 81\n"));
+    site.consul.register(&instance("web", "n2", 82, "passing"));
+    site.scratch.becomes("history", "1 81\n2 81\n2 82\n");
+}
+
+#[test]
+fn a_revoked_token_keeps_the_file_until_its_successor_comes() {
+    let site = seeded(Options { acls: true, ..Options::default() });
+    let token = site.consul.create_token(READER);
+    site.scratch.write("token", &token.secret);
+    let daemon = site.daemon("-consul-token-file token -log-level trace", &[TEMPLATE]);
+    site.scratch.becomes("history", "1 80\n");
+    site.consul.revoke(&token);
+    site.consul.put_key("app/a", "2");
+    daemon.logs("ACL not found");
+
+    let successor = site.consul.create_token(READER);
+    site.scratch.write("token", &successor.secret);
+    site.put("app/a", "3", ("out", "3 80"));
+    assert!(site.scratch.read("history").lines().all(|version| version.len() == 4));
+    assert!(![token.secret, successor.secret].iter().any(|it| daemon.log().contains(it)));
+}
+
+#[test]
+fn once_it_has_rendered_it_outlasts_the_default_attempts() {
+    let site = seeded(Options::default());
+    let proxy = Proxy::to(site.consul.address());
+    let quick = "-consul-retry-backoff 1ms -consul-retry-max-backoff 5ms";
+    let flags = format!("-consul-addr {} {quick}", proxy.address());
+    let mut daemon = site.daemon(&flags, &[TEMPLATE]);
+    site.scratch.becomes("history", "1 80\n");
+    proxy.refuse();
+    let before = proxy.connections();
+    wait_for("many more tries than twelve", || proxy.connections() > before + 100);
+    assert!(daemon.is_running());
+    proxy.forward();
+    site.put("app/a", "2", ("history", "1 80\n2 80\n"));
+}
+
+#[test]
+fn attempts_that_were_asked_for_are_honoured() {
+    let site = seeded(Options::default());
+    let mut daemon = site.daemon("-consul-retry-attempts 2", &[TEMPLATE]);
+    site.scratch.becomes("history", "1 80\n");
+    site.consul.kill();
+    assert_eq!(daemon.exit_code(), Some(14));
+    daemon.logs("gave up on ");
+    assert_eq!(site.scratch.read("out"), "1 80");
+}
+
+#[test]
+fn before_the_first_render_the_attempts_run_out() {
+    let consul = Mock::start(|_| Response::new(500, "No cluster leader"));
+    let scratch = Scratch::with(&[("in", r#"{{ key "a" }}"#), ("out", "old")]);
+    for retry in ["-once -consul-retry=false", "-consul-retry-max-backoff 2ms"] {
+        let run = scratch.render(&format!("-consul-addr {} {retry}", consul.address()), &["in:out"]);
+        run.fails(14, "gave up on kv.block(a)");
+        run.fails(14, "No cluster leader");
+    }
+    assert_eq!(scratch.read("out"), "old");
+}
+
+#[test]
+fn a_connection_that_hangs_is_replaced() {
+    let site = seeded(Options::default());
+    let proxy = Proxy::to(site.consul.address());
+    site.scratch.write("config", r#"block_query_wait = "1s""#);
+    let _daemon = site.daemon(&format!("-config config -consul-addr {}", proxy.address()), &[TEMPLATE]);
+    site.scratch.becomes("history", "1 80\n");
+    proxy.swallow();
+    proxy.forward();
+    site.put("app/a", "2", ("history", "1 80\n2 80\n"));
+}
