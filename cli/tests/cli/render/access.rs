@@ -82,7 +82,9 @@ fn the_sandbox_and_the_denylist_are_obeyed() {
         scratch.render_with(source, sandbox).fails(14, "outside the sandbox");
     }
     let denylist = "function_denylist = [\"plug*\", \"sprig_**\"]";
-    scratch.render_with("{{ if false }}{{ plugin `true` }}{{ end }}{{ toUpper `a` }}", denylist).success();
+    scratch
+        .render_with("{{ if false }}{{ plugin `true` }}{{ end }}{{ toUpper `a` }}", denylist)
+        .success();
     for source in ["{{ plugin `true` }}", "{{ sprig_upper `a` }}"] {
         scratch.render_with(source, denylist).fails(14, "function is disabled");
     }
@@ -92,13 +94,18 @@ fn the_sandbox_and_the_denylist_are_obeyed() {
 #[test]
 fn a_user_who_can_write_only_the_destination_is_warned_and_served() {
     let scratch = Scratch::with(&[("in", "text"), ("open/.keep", "")]);
-    let set_mode = |path, mode| fs::set_permissions(scratch.path(path), Permissions::from_mode(mode));
+    let set_mode =
+        |path, mode| fs::set_permissions(scratch.path(path), Permissions::from_mode(mode));
     // The build folder may be closed to others.
     fs::copy(env!("CARGO_BIN_EXE_liveconf"), scratch.path("liveconf")).unwrap();
     set_mode("open", 0o777).and(set_mode("", 0o555)).unwrap();
     let mut command = Command::new("sh");
     // Another test's fork may hold the copy open for a moment, which makes it busy.
-    command.args(["-c", r#"until ./liveconf -V >/dev/null 2>&1; do :; done; exec ./liveconf "$@""#, "sh"]);
+    command.args([
+        "-c",
+        r#"until ./liveconf -V >/dev/null 2>&1; do :; done; exec ./liveconf "$@""#,
+        "sh",
+    ]);
     command.args(["render", "-once", "-template", "in:open/out:echo ran"]);
     command.current_dir(scratch.path("")).env_clear().env("HOME", scratch.path(""));
     if geteuid().is_root() {

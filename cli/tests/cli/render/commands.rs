@@ -42,6 +42,6 @@ fn generated_variables_hide_inherited_ones() {
     let source = r#"{{ env "CONSUL_HTTP_SSL" }} {{ mustEnv "CONSUL_HTTP_SSL_VERIFY" }}"#;
     let scratch = Scratch::with(&[("in", source)]);
     let mut command = scratch.render_command("-once", &["in:out:echo $CONSUL_HTTP_SSL $OWN"]);
-    let run = Run::of(command.envs([("CONSUL_HTTP_SSL", "inherited"), ("OWN", "kept")]));
+    let run = Run::of(command.envs([("CONSUL_HTTP_SSL", "0"), ("OWN", "kept")]));
     assert_eq!((run.success(), scratch.read("out")), ("false kept\n".into(), "false true".into()));
 }

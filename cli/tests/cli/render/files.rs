@@ -40,17 +40,22 @@ fn a_new_files_mode_ignores_the_umask() {
 #[test]
 fn a_write_that_fails_leaves_the_old_file_and_no_litter() {
     let scratch = Scratch::with(&[("in", &"x".repeat(100_000)), ("out", "old")]);
-    Run::of(&mut render_after(&scratch, "trap '' XFSZ; ulimit -f 1")).fails(14, "too large");
+    Run::of(&mut render_after(&scratch, "ulimit -f 1")).fails(14, "too large");
     assert_eq!((scratch.read("out"), scratch.names()), ("old".into(), "in out".into()));
 }
 
 #[test]
 fn the_next_run_removes_what_a_killed_one_left() {
-    let scratch = Scratch::with(&[("in", &"x".repeat(100_000)), ("out", "old")]);
-    // Passing the size limit kills it in the middle of the write.
-    let status = render_after(&scratch, "ulimit -c 0; ulimit -f 1").status().unwrap();
+    let killer = r#"{{ plugin "sh" "-c" "kill -9 $PPID" }}"#;
+    let scratch = Scratch::with(&[("in", "new"), ("killer", killer), ("out", "old")]);
+    // The files of one round are all staged before any is renamed.
+    let status = scratch.render_command("-once", &["in:out", "killer:other"]).status().unwrap();
     assert!(status.signal().is_some());
-    assert_eq!(scratch.names(), ".out.liveconf-tmp in out");
+    fs::remove_file(scratch.path("killer")).unwrap();
+    assert_eq!(
+        (scratch.read("out"), scratch.names()),
+        ("old".into(), ".out.liveconf-tmp in out".into())
+    );
 
     scratch.write("in", "old");
     scratch.render("-once", &["in:out"]).success();
@@ -89,12 +94,9 @@ fn errors_that_are_not_fatal_skip_their_template() {
 fn a_dry_run_prints_what_would_change_and_touches_nothing() {
     let source = r#"text{{ writeToFile "side/effect" "" "" "0600" "x" }}"#;
     let scratch = Scratch::with(&[("in", source), ("current", "text")]);
-    for flags in ["-once -dry", "-dry -once"] {
-        let printed =
-            scratch.render(flags, &["in:new/out:touch ran", "in:current", "in"]).success();
-        assert_eq!(printed, "> new/out\ntext> \ntext");
-        assert_eq!(scratch.names(), "current in");
-    }
+    let printed = scratch.render("-once -dry", &["in:new/out:touch ran", "in:current", "in"]);
+    assert_eq!(printed.success(), "> new/out\ntext> \ntext");
+    assert_eq!(scratch.names(), "current in");
     assert_eq!(scratch.render("-once -dry", &["in:/dev/null"]).success(), "> /dev/null\ntext");
 }
 

@@ -46,7 +46,8 @@ fn nested_lookups_are_followed_and_unused_ones_dropped() {
 
 #[test]
 fn nothing_is_written_from_incomplete_data_and_the_wait_is_explained() {
-    let source = r#"{{ key "here" }} {{ key "late" }} {{ range safeLs "list" }}{{ .Value }}{{ end }}"#;
+    let source =
+        r#"{{ key "here" }} {{ key "late" }} {{ range safeLs "list" }}{{ .Value }}{{ end }}"#;
     let site = Site::with(&[("in", &counted(source, "runs"))]);
     site.consul.put_keys([("here", "1"), ("list/", "")]);
     let mut daemon = site.daemon("-once", &["in:out"]);
@@ -176,7 +177,8 @@ fn thousands_of_keys_and_services_stay_live_within_consuls_default_limit() {
     for number in 0..1000 {
         site.consul.register(&instance(&format!("s{number}"), "n2", 1, "passing"));
     }
-    let expected = |key: &str, port: &str| ["k".repeat(4999), key.into(), "1".repeat(999), port.into()];
+    let expected =
+        |key: &str, port: &str| ["k".repeat(4999), key.into(), "1".repeat(999), port.into()];
     let _daemon = site.daemon("", &["in:out"]);
     site.scratch.becomes("out", &expected("k", "1").concat());
     site.put("app/4999", "new", ("out", &expected("new", "1").concat()));

@@ -7,7 +7,8 @@ use liveconf_testkit::{Proxy, wait_for};
 use super::daemon::Site;
 use crate::support::Scratch;
 
-const SOURCE: &str = r#"{{ range ls "app" }}{{ .Value }}{{ end }} {{ range service "web" }}{{ .Port }}{{ end }}"#;
+const SOURCE: &str =
+    r#"{{ range ls "app" }}{{ .Value }}{{ end }} {{ range service "web" }}{{ .Port }}{{ end }}"#;
 /// Keeps every version of the file.
 const TEMPLATE: &str = "in:out:cat out >> history; echo >> history";
 const READER: &str = r#"key_prefix "" { policy = "read" } service_prefix "" { policy = "read" }
@@ -85,7 +86,8 @@ fn before_the_first_render_the_attempts_run_out() {
     let consul = Mock::start(|_| Response::new(500, "No cluster leader"));
     let scratch = Scratch::with(&[("in", r#"{{ key "a" }}"#), ("out", "old")]);
     for retry in ["-once -consul-retry=false", "-consul-retry-max-backoff 2ms"] {
-        let run = scratch.render(&format!("-consul-addr {} {retry}", consul.address()), &["in:out"]);
+        let run =
+            scratch.render(&format!("-consul-addr {} {retry}", consul.address()), &["in:out"]);
         run.fails(14, "gave up on kv.block(a)");
         run.fails(14, "No cluster leader");
     }
@@ -97,7 +99,8 @@ fn a_connection_that_hangs_is_replaced() {
     let site = seeded(Options::default());
     let proxy = Proxy::to(site.consul.address());
     site.scratch.write("config", r#"block_query_wait = "1s""#);
-    let _daemon = site.daemon(&format!("-config config -consul-addr {}", proxy.address()), &[TEMPLATE]);
+    let _daemon =
+        site.daemon(&format!("-config config -consul-addr {}", proxy.address()), &[TEMPLATE]);
     site.scratch.becomes("history", "1 80\n");
     proxy.swallow();
     proxy.forward();

@@ -47,7 +47,9 @@ fn a_command_that_hangs_is_ended_and_reported() {
     let config = r#"template {
         contents = "text"  destination = "out"  command = "sleep 600"  command_timeout = "50ms"
     }"#;
-    Scratch::with(&[("config", config)]).render("-once -config config", &[]).fails(14, "killed after 50ms");
+    Scratch::with(&[("config", config)])
+        .render("-once -config config", &[])
+        .fails(14, "killed after 50ms");
 }
 
 #[test]
@@ -95,7 +97,8 @@ fn a_damaged_record_owes_its_command() {
 #[test]
 fn the_folder_comes_from_the_flag_then_systemd_then_xdg() {
     let scratch = Scratch::with(&[("in", "text")]);
-    for (number, (flags, folder)) in [("-state-dir flag", "flag"), ("", "unit")].iter().enumerate() {
+    for (number, (flags, folder)) in [("-state-dir flag", "flag"), ("", "unit")].iter().enumerate()
+    {
         let template = format!("in:out{number}:false");
         let mut command = scratch.render_command(&format!("-once {flags}"), &[&template]);
         let folders = format!("{}:/second", scratch.path("unit").display());
