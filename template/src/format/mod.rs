@@ -47,6 +47,7 @@ pub fn sprintf(format: &[u8], arguments: &[Value], limits: &Limits) -> Result<St
 pub(crate) fn write_result(out: &mut Vec<u8>, value: &Value, limits: &Limits) -> Result<()> {
     match value {
         Value::Nil => out.extend_from_slice(b"<no value>"),
+        Value::Int(_, ty) if let Some(write) = ty.action_writer() => write(value, out),
         Value::Chan(_) => return Err(Error::new("cannot print a channel; range over it")),
         Value::Struct(_) | Value::Object(_) if value.address() != 0 => {
             Printer::plain(out, limits).pointee(value)?;

@@ -45,6 +45,9 @@ impl Merger {
             let wins = match (&old, new) {
                 (_, Value::Nil) => self.clash == Clash::Overwrite,
                 (Value::Map(old), Value::Map(new)) => {
+                    let copy = old.thawed();
+                    copy.iter().try_for_each(|copy| into.insert(key, copy.clone()))?;
+                    let old = copy.as_ref().unwrap_or(old);
                     self.maps(old, new, depth.descend()?)?;
                     old.is_empty()
                 }

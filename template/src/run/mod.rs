@@ -11,7 +11,7 @@ use std::any::Any;
 use std::mem;
 
 use crate::limits::with_stack;
-use crate::value::heap;
+use crate::value::{deferred, heap};
 use crate::{Error, Limits, Result, Str, Template, Value};
 
 /// The run that a function is called from.
@@ -49,7 +49,8 @@ impl<'run> Context<'run> {
             steps_left: template.limits.steps,
             memory_ceiling: heap::in_use().saturating_add(template.limits.memory),
         };
-        let result = context.call_template(0, dot).map_err(|error| context.place(error, 0));
+        let result = context.call_template(0, dot);
+        let result = deferred::take_failure().and(result).map_err(|error| context.place(error, 0));
         *out = mem::take(&mut context.out);
         result
     }

@@ -3,38 +3,60 @@
 use std::ops::Deref;
 use std::rc::Rc;
 
+use super::deferred::Deferred;
 use super::{Str, Type, Value, heap, types};
+use crate::Result;
 
-/// Shared values, or none for nil.
+/// Shared values.
 #[derive(Clone)]
-struct Items(Option<Rc<[Value]>>);
+struct Items(Held);
+
+/// Nil is `Later(None)`, since a third variant would not fit in a [`Value`].
+#[derive(Clone)]
+enum Held {
+    Ready(Rc<[Value]>),
+    Later(Option<Rc<Deferred>>),
+}
 
 impl Items {
+    const NIL: Self = Self(Held::Later(None));
+
     fn new(values: Vec<Value>) -> Self {
         heap::claim(heap::size_of_container::<Value>(values.len()));
-        Self(Some(values.into()))
+        Self(Held::Ready(values.into()))
     }
 
     #[inline]
     fn values(&self) -> &[Value] {
-        self.0.as_deref().unwrap_or_default()
+        match &self.0 {
+            Held::Ready(values) => values,
+            Held::Later(deferred) => deferred.as_deref().map_or(&[], Deferred::values),
+        }
+    }
+
+    #[inline]
+    fn is_nil(&self) -> bool {
+        matches!(&self.0, Held::Later(None))
     }
 
     fn address(&self) -> usize {
-        self.0.as_ref().map_or(0, |values| Rc::as_ptr(values).addr())
+        match &self.0 {
+            Held::Ready(values) => Rc::as_ptr(values).addr(),
+            Held::Later(deferred) => deferred.as_ref().map_or(0, |it| Rc::as_ptr(it).addr()),
+        }
     }
 
     #[inline(never)]
     fn free(&mut self) {
         heap::release(heap::size_of_container::<Value>(self.values().len()));
-        heap::drop_nested(|| self.0 = None);
+        heap::drop_nested(|| self.0 = Held::Later(None));
     }
 }
 
 impl Drop for Items {
     #[inline]
     fn drop(&mut self) {
-        if self.0.as_ref().is_some_and(|values| Rc::strong_count(values) == 1) {
+        if matches!(&self.0, Held::Ready(values) if Rc::strong_count(values) == 1) {
             self.free();
         }
     }
@@ -53,6 +75,12 @@ impl List {
         Self { ty, items: Items::new(items) }
     }
 
+    /// A list whose items `make` gives when they are first looked at, for large data that few
+    /// templates read. If it fails, so does the run that looked.
+    pub fn deferred(ty: &'static Type, make: impl Fn() -> Result<Self> + 'static) -> Self {
+        Self { ty, items: Items(Held::Later(Some(Rc::new(Deferred::new(make))))) }
+    }
+
     /// A `[]string`.
     pub fn strings(items: impl IntoIterator<Item = impl Into<Str>>) -> Self {
         let items = items.into_iter().map(|item| Value::Str(item.into()));
@@ -61,7 +89,7 @@ impl List {
 
     /// The nil slice, which is empty, but `null` in JSON.
     pub fn nil(ty: &'static Type) -> Self {
-        Self { ty, items: Items(None) }
+        Self { ty, items: Items::NIL }
     }
 
     /// The slice type.
@@ -72,7 +100,7 @@ impl List {
 
     /// Whether it is the nil slice.
     pub fn is_nil(&self) -> bool {
-        self.items.0.is_none()
+        self.items.is_nil()
     }
 
     /// What `%p` prints; 0 for nil.
@@ -109,7 +137,7 @@ impl Struct {
 
     /// The nil pointer of type `ty`, which may also be that of a host object.
     pub fn nil(ty: &'static Type) -> Self {
-        Self { ty, values: Items(None) }
+        Self { ty, values: Items::NIL }
     }
 
     /// The struct or pointer type.
@@ -121,7 +149,7 @@ impl Struct {
     /// Whether it is a nil pointer.
     #[inline]
     pub fn is_nil(&self) -> bool {
-        self.values.0.is_none()
+        self.values.is_nil()
     }
 
     /// The values of the type's fields, in order; none for a nil pointer.

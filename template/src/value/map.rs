@@ -20,6 +20,7 @@ pub(super) struct Shared {
     table: RefCell<Rc<Table>>,
     /// Whether the search for cycles will start from here.
     pub(super) suspected: Cell<bool>,
+    frozen: Cell<bool>,
 }
 
 /// A map's keys and values as they were at one moment, sorted by key.
@@ -54,8 +55,25 @@ impl Map {
     }
 
     fn from_table(ty: &'static Type, table: Table) -> Self {
-        let shared = Shared { table: RefCell::new(Rc::new(table)), suspected: Cell::new(false) };
-        Self::from_shared(ty, Rc::new(shared))
+        Self::sharing(ty, Rc::new(table))
+    }
+
+    fn sharing(ty: &'static Type, table: Rc<Table>) -> Self {
+        let (suspected, frozen) = Default::default();
+        Self::from_shared(ty, Rc::new(Shared { table: RefCell::new(table), suspected, frozen }))
+    }
+
+    /// Marks a map that stands for several equal ones, so that merging into it makes a copy. It
+    /// must not be a `map[string]interface {}`, which templates can change directly.
+    pub fn frozen(self) -> Self {
+        self.shared.iter().for_each(|shared| shared.frozen.set(true));
+        self
+    }
+
+    /// A copy that may be changed, if this is [frozen](Self::frozen).
+    pub(crate) fn thawed(&self) -> Option<Self> {
+        let shared = self.shared.as_ref().filter(|shared| shared.frozen.get())?;
+        Some(Self::sharing(self.ty, shared.table.borrow().clone()))
     }
 
     pub(super) fn from_shared(ty: &'static Type, shared: Rc<Shared>) -> Self {

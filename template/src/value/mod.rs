@@ -2,6 +2,7 @@
 
 mod chan;
 mod convert;
+pub(crate) mod deferred;
 pub(crate) mod heap;
 mod list;
 mod map;

@@ -29,6 +29,7 @@ pub struct Type {
     kind: Kind,
     methods: &'static [Method],
     string: Option<Stringer>,
+    action_text: Option<Stringer>,
     marshal: Option<fn(&Value) -> Value>,
 }
 
@@ -121,7 +122,7 @@ impl Field {
 impl Type {
     /// A type with the `name` that `%T` prints.
     pub const fn new(name: &'static str, kind: Kind) -> Self {
-        Self { name, kind, methods: &[], string: None, marshal: None }
+        Self { name, kind, methods: &[], string: None, action_text: None, marshal: None }
     }
 
     /// A slice type.
@@ -152,6 +153,12 @@ impl Type {
     /// Gives it a `String` method, which templates can call and printing prefers.
     pub const fn string(self, string: Stringer) -> Self {
         Self { string: Some(string), ..self }
+    }
+
+    /// Gives an integer type a text that an action prints but `fmt` does not, as a `String` method
+    /// with a pointer receiver does.
+    pub const fn action_text(self, write: Stringer) -> Self {
+        Self { action_text: Some(write), ..self }
     }
 
     /// Has JSON write what `marshal` returns in place of the value, as `MarshalJSON` does.
@@ -201,6 +208,11 @@ impl Type {
     #[inline]
     pub fn stringer(&self) -> Option<Stringer> {
         self.string.or(self.target().string)
+    }
+
+    #[inline]
+    pub(crate) fn action_writer(&self) -> Option<Stringer> {
+        self.action_text
     }
 
     /// The hook set by [`marshal`](Self::marshal). It must not be given a nil pointer.
