@@ -1,4 +1,4 @@
-//! The registered functions against those of consul-template 0.42.1 that need no server.
+//! The registered functions against those of consul-template 0.42.1 that need neither Vault nor Nomad.
 
 use std::collections::BTreeSet;
 
@@ -11,6 +11,10 @@ const UTILITIES: &str = "\
     containsAll containsAny containsNone containsNotAll loop add subtract multiply divide modulo \
     minimum maximum env mustEnv envOrDefault timestamp executeTemplate scratch plugin \
     writeToFile sockaddr spew_sdump spew_sprintf spew_dump spew_printf";
+
+const CONSUL: &str = "\
+    caLeaf caRoots connect datacenters exportedServices importedServices key keyExists \
+    keyOrDefault ls node nodes partitions peerings safeLs safeTree service services tree";
 
 /// Sprig's hermetic set, which templates call with the prefix `sprig_`.
 const SPRIG: &str = "\
@@ -35,11 +39,11 @@ const SPRIG: &str = "\
     regexReplaceAllLiteral mustRegexReplaceAllLiteral regexSplit mustRegexSplit regexQuoteMeta";
 
 #[test]
-fn every_function_that_needs_no_server_is_there_and_no_other() {
-    let utilities = UTILITIES.split(' ').chain(["file"]).map(str::to_owned);
+fn every_function_that_needs_neither_vault_nor_nomad_is_there_and_no_other() {
+    let utilities = UTILITIES.split(' ').chain(["file"]).chain(CONSUL.split(' ')).map(str::to_owned);
     let sprig = SPRIG.split(' ').map(|name| format!("sprig_{name}"));
     let expected: BTreeSet<_> = utilities.chain(sprig).collect();
-    assert_eq!(expected.len(), 68 + 1 + 194);
+    assert_eq!(expected.len(), 68 + 1 + 19 + 194);
 
     let registered: BTreeSet<_> = liveconf_render::functions().names().map(str::to_owned).collect();
     let missing: Vec<_> = expected.difference(&registered).collect();

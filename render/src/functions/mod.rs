@@ -1,8 +1,11 @@
 //! The template functions that touch the outside, a file for each subject. They reach the state of
 //! their run through [`Host`](crate::host::Host).
 
+mod consul;
+mod decode;
 mod environment;
 mod files;
+mod grammar;
 mod plugin;
 mod sockaddr;
 mod spew;
@@ -10,12 +13,7 @@ mod spew;
 use liveconf_template::{Error, Functions};
 
 /// consul-template's functions that need a server, by server.
-const UNSUPPORTED: [(&str, &str); 3] = [
-    (
-        "Consul",
-        "caLeaf caRoots connect datacenters exportedServices importedServices key keyExists \
-         keyOrDefault ls node nodes partitions peerings safeLs safeTree service services tree",
-    ),
+const UNSUPPORTED: [(&str, &str); 2] = [
     ("Vault", "pkiCert secret secrets"),
     ("Nomad", "nomadService nomadServices nomadVar nomadVarExists nomadVarList nomadVarListSafe"),
 ];
@@ -23,6 +21,7 @@ const UNSUPPORTED: [(&str, &str); 3] = [
 /// Every function that a rendered template may call, besides Go's builtins.
 pub fn functions() -> Functions {
     let mut functions = Functions::standard();
+    consul::register(&mut functions);
     environment::register(&mut functions);
     files::register(&mut functions);
     plugin::register(&mut functions);
