@@ -1,12 +1,20 @@
 //! A child process and what it has used.
 
+use std::collections::HashSet;
+use std::net::SocketAddr;
 use std::process::{Child, ChildStderr, ChildStdout, Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
 use nix::time::ClockId;
 use nix::unistd::Pid;
+use procfs::process::FDTarget;
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::fd::AsFd;
+use rustix::process::{PidfdFlags, pidfd_open};
 
 /// A running child. Dropping it kills it.
 ///
@@ -42,9 +50,31 @@ impl Process {
 
     /// The user and system time of all its threads so far, in nanosecond steps.
     pub fn cpu_time(&self) -> Result<Duration> {
-        // `/proc/PID/stat` counts in 10 ms ticks, and `schedstat` forgets threads that have ended.
-        let clock = ClockId::pid_cpu_clock_id(Pid::from_raw(self.id()?))?;
-        Ok(clock.now().context("cannot read the process's CPU clock")?.into())
+        cpu_time_of(self.child.id())
+    }
+
+    /// Waits for it to succeed, and gives its wall time and its CPU time. No other child may be
+    /// waited for meanwhile.
+    pub fn finish(mut self, timeout: Duration) -> Result<(Duration, Duration)> {
+        let before = cpu_time_of_ended_children()?;
+        let handle =
+            pidfd_open(rustix::process::Pid::from_child(&self.child), PidfdFlags::empty())?;
+        ensure!(becomes_readable(handle, timeout)?, "it did not end");
+        let (elapsed, status) = (self.started.elapsed(), self.child.wait()?);
+        ensure!(status.success(), "it ended with {status}");
+        Ok((elapsed, cpu_time_of_ended_children()? - before))
+    }
+
+    /// How many TCP connections it has open to a server on IPv4.
+    pub fn connections_to(&self, server: SocketAddr) -> Result<usize> {
+        let process = procfs::process::Process::new(self.id()?)?;
+        let sockets = process.fd()?.flatten().filter_map(|file| match file.target {
+            FDTarget::Socket(inode) => Some(inode),
+            _ => None,
+        });
+        let mut sockets: HashSet<_> = sockets.collect();
+        let all = process.tcp()?.into_iter();
+        Ok(all.filter(|it| it.remote_address == server && sockets.remove(&it.inode)).count())
     }
 
     /// Waits for `period`, and gives the CPU time that it used in each second of it.
@@ -63,6 +93,24 @@ impl Process {
     fn id(&self) -> Result<i32> {
         Ok(self.child.id().try_into()?)
     }
+}
+
+/// As [`Process::cpu_time`], for any process.
+pub fn cpu_time_of(pid: u32) -> Result<Duration> {
+    // `/proc/PID/stat` counts in 10 ms ticks, and `schedstat` forgets threads that have ended.
+    let clock = ClockId::pid_cpu_clock_id(Pid::from_raw(pid.try_into()?))?;
+    Ok(clock.now().context("cannot read the process's CPU clock")?.into())
+}
+
+fn cpu_time_of_ended_children() -> Result<Duration> {
+    let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
+    let total = usage.user_time() + usage.system_time();
+    Ok(Duration::from_micros(total.num_microseconds().try_into()?))
+}
+
+/// Waits until there is something to read; false if the time runs out.
+pub fn becomes_readable(file: impl AsFd, timeout: Duration) -> Result<bool> {
+    Ok(poll(&mut [PollFd::new(&file, PollFlags::IN)], Some(&timeout.try_into()?))? > 0)
 }
 
 impl Drop for Process {

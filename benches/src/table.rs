@@ -61,6 +61,20 @@ impl Figure for Bytes {
     }
 }
 
+/// A number of things, such as connections.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Count(pub usize);
+
+impl Figure for Count {
+    fn amount(self) -> f64 {
+        self.0 as f64
+    }
+
+    fn written(self) -> String {
+        self.0.to_string()
+    }
+}
+
 /// Writes about three digits; a measurement holds no more.
 fn rounded(value: f64) -> String {
     let decimals = match value {

@@ -40,7 +40,8 @@ const SPRIG: &str = "\
 
 #[test]
 fn every_function_that_needs_neither_vault_nor_nomad_is_there_and_no_other() {
-    let utilities = UTILITIES.split(' ').chain(["file"]).chain(CONSUL.split(' ')).map(str::to_owned);
+    let utilities =
+        UTILITIES.split(' ').chain(["file"]).chain(CONSUL.split(' ')).map(str::to_owned);
     let sprig = SPRIG.split(' ').map(|name| format!("sprig_{name}"));
     let expected: BTreeSet<_> = utilities.chain(sprig).collect();
     assert_eq!(expected.len(), 68 + 1 + 19 + 194);

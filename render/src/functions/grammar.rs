@@ -58,7 +58,8 @@ impl<'q> Scanner<'q> {
 
     fn take(&mut self, wanted: impl Fn(char) -> bool) -> Result<&'q str> {
         let part;
-        (part, self.rest) = self.rest.split_at(self.rest.find(|c| !wanted(c)).unwrap_or(self.rest.len()));
+        (part, self.rest) =
+            self.rest.split_at(self.rest.find(|c| !wanted(c)).unwrap_or(self.rest.len()));
         if part.is_empty() { Err(self.invalid()) } else { Ok(part) }
     }
 

@@ -9,6 +9,7 @@ mod ffi;
 mod files;
 mod kubernetes;
 mod mcp;
+mod render;
 mod templates;
 
 use std::path::{Path, PathBuf};
@@ -43,6 +44,8 @@ enum Comparison {
     /// The peer of `kubernetes`, which starts it as a child
     #[command(name = kubernetes::reflector::SUBCOMMAND, hide = true)]
     KubernetesReflector { kubeconfig: PathBuf },
+    /// Rendering from a real Consul, beside consul-template
+    Render(render::Options),
     /// Compiling and running templates, beside Go's text/template
     Templates(templates::Options),
 }
@@ -83,6 +86,7 @@ fn main() -> Result<()> {
         Comparison::FilesBaseline { folder } => files::baseline::watch(&folder),
         Comparison::Kubernetes(options) => kubernetes::compare(&common, &options),
         Comparison::KubernetesReflector { kubeconfig } => kubernetes::reflector::watch(&kubeconfig),
+        Comparison::Render(options) => render::compare(&common, &options),
         Comparison::Templates(options) => templates::compare(common.seed, &options),
     }
 }

@@ -64,7 +64,9 @@ static DATACENTERS: Lookup = Lookup {
         let selector = with(Selector::kind("datacenter"), "reachable", utf8(arguments[0])?);
         Ok(named("catalog.datacenters", arguments[0], selector))
     },
-    decode: |answer, _| Ok(Some(List::strings(answer.resources().iter().map(|it| it.name())).into())),
+    decode: |answer, _| {
+        Ok(Some(List::strings(answer.resources().iter().map(|it| it.name())).into()))
+    },
     keeps_last: false,
 };
 

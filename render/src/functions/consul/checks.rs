@@ -8,10 +8,10 @@ use serde_json::value::RawValue;
 
 use crate::functions::decode::{field, fields, recast, shared, text, unique};
 
-pub static CHECKS: Type = Type::list("api.HealthChecks", &CHECK_POINTER).methods(&[method!(
-    "AggregatedStatus",
-    |checks: &List| status(checks.iter().map(|it| (text(it, "CheckID"), text(it, "Status"))))
-)]);
+pub static CHECKS: Type = Type::list("api.HealthChecks", &CHECK_POINTER)
+    .methods(&[method!("AggregatedStatus", |checks: &List| status(
+        checks.iter().map(|it| (text(it, "CheckID"), text(it, "Status")))
+    ))]);
 static CHECK_POINTER: Type = Type::pointer("*api.HealthCheck", &CHECK);
 static CHECK: Type = Type::structure("api.HealthCheck", &CHECK_FIELDS).marshal(check_in_json);
 static CHECK_IN_JSON: Type = Type::structure("api.HealthCheck", &CHECK_FIELDS);

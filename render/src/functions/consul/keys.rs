@@ -88,7 +88,9 @@ fn parse(query: &[u8]) -> Result<(&str, Selector)> {
 /// name rely on it.
 fn without_spare_slashes(path: &str) -> String {
     let mut previous = '/';
-    path.chars().filter(|&next| std::mem::replace(&mut previous, next) != '/' || next != '/').collect()
+    path.chars()
+        .filter(|&next| std::mem::replace(&mut previous, next) != '/' || next != '/')
+        .collect()
 }
 
 fn one_key(label: &str, query: &[u8]) -> Result<Query> {

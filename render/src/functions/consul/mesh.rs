@@ -83,12 +83,13 @@ static IMPORTED: Lookup = Lookup {
 pub(super) fn register(functions: &mut Functions) {
     add_list(functions, "peerings", &ALL_PEERINGS, &PEERINGS);
     functions.add("partitions", |run: &mut Context| list(run, &ALL_PARTITIONS, b"", &PARTITIONS));
-    functions.add("exportedServices", |run: &mut Context, partition: Rest<&[u8]>| {
-        match *partition {
+    functions.add(
+        "exportedServices",
+        |run: &mut Context, partition: Rest<&[u8]>| match *partition {
             [] | [_] => list(run, &EXPORTED, &partition.concat(), &EXPORTS),
             _ => Err(Error::new("takes at most one partition")),
-        }
-    });
+        },
+    );
     functions.add("importedServices", |run: &mut Context, partition: &[u8]| match partition {
         [] => Err(Error::new("needs the name of a partition")),
         _ => list(run, &IMPORTED, partition, &IMPORTS),

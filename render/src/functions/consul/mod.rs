@@ -31,12 +31,22 @@ fn look_up(run: &mut Context, lookup: &'static Lookup, query: &[u8]) -> Result<O
 }
 
 /// The same for a list of type `ty`, which is empty until then.
-fn list(run: &mut Context, lookup: &'static Lookup, query: &[u8], ty: &'static Type) -> Result<Value> {
+fn list(
+    run: &mut Context,
+    lookup: &'static Lookup,
+    query: &[u8],
+    ty: &'static Type,
+) -> Result<Value> {
     Ok(look_up(run, lookup, query)?.unwrap_or_else(|| empty(ty)))
 }
 
 /// Adds a function that gives a list, and whose arguments are the pieces of one query.
-fn add_list(functions: &mut Functions, name: &'static str, lookup: &'static Lookup, ty: &'static Type) {
+fn add_list(
+    functions: &mut Functions,
+    name: &'static str,
+    lookup: &'static Lookup,
+    ty: &'static Type,
+) {
     functions.add(name, move |run: &mut Context, pieces: Rest<&[u8]>| {
         list(run, lookup, &pieces.concat(), ty)
     });

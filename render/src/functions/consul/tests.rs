@@ -63,7 +63,8 @@ fn a_service_query_is_read_as_its_regular_expression_reads_it() {
         let names = ["tag", "dc", "near"];
         assert_eq!(names.map(|name| param(&selector, name)), names.map(part), "{query:?}");
         assert_eq!(selector.name_prefix, format!("{}/", part("name")), "{query:?}");
-        let only_passing = part("filter").is_empty() || part("filter").trim_matches(',') == "passing";
+        let only_passing =
+            part("filter").is_empty() || part("filter").trim_matches(',') == "passing";
         assert_eq!(param(&selector, "passing") == "true", only_passing, "{query:?}");
         accepted += 1;
     }

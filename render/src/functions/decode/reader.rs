@@ -115,7 +115,8 @@ impl<'de> Visitor<'de> for Reader {
         let value = match self.ty.kind() {
             Kind::String => Some(text.into()),
             Kind::Int(_) if self.ty.name().ends_with("Duration") => {
-                let duration = Duration::parse(if text.is_empty() { b"0" } else { text.as_bytes() });
+                let duration =
+                    Duration::parse(if text.is_empty() { b"0" } else { text.as_bytes() });
                 duration.ok().map(|duration| Value::Int(duration.0, self.ty))
             }
             _ if self.is_time() => {
