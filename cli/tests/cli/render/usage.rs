@@ -35,13 +35,13 @@ fn mistakes_have_consul_templates_exit_codes() {
 
 #[test]
 fn what_is_not_supported_says_so() {
-    let scratch = Scratch::with(&[("in", "text"), ("keyed", r#"{{ key "a" }}"#)]);
+    let scratch = Scratch::with(&[("in", "text"), ("keyed", r#"{{ secret "a" }}"#)]);
     scratch.render("", &["in:out"]).fails(13, "watching for changes is not supported yet");
     scratch.render("-once -vault-ssl", &["in:out"]).fails(13, "Vault is not supported yet");
     Run::of(scratch.render_command("-once", &["in:out"]).env("CT_LOCAL_CONFIG", "once = true"))
         .fails(13, "config files are not supported yet");
     let run = scratch.render("-once", &["keyed:out"]);
-    run.fails(14, "keyed:1:4: key reads from Consul, which is not supported yet");
+    run.fails(14, "keyed:1:4: secret reads from Vault, which is not supported yet");
     assert_eq!(scratch.names(), "in keyed");
 }
 
