@@ -12,13 +12,13 @@ pub mod bodies;
 mod envelope;
 pub mod extension;
 pub mod kinds;
-pub mod tls;
 
 #[allow(missing_docs, clippy::all, reason = "generated")]
 mod generated {
     include!(concat!(env!("OUT_DIR"), "/messages.rs"));
 }
 
+pub use liveconf_tls as tls;
 pub use envelope::{RESOURCE_MESSAGE, from_timestamp, join_name, split_name};
 pub use generated::google::rpc::Status;
 pub use generated::istio::mcp::v1alpha1::{Any, Metadata, Resource};

@@ -5,6 +5,7 @@ use liveconf_core::Registry;
 /// The standard search, with each of our plugins linked in for when its library is not found.
 pub fn registry() -> Registry {
     Registry::new()
+        .link(&liveconf_plugin_consul::PLUGIN)
         .link(&liveconf_plugin_fs::PLUGIN)
         .link(&liveconf_plugin_k8s::PLUGIN)
         .link(&liveconf_plugin_mcp::PLUGIN)

@@ -34,7 +34,8 @@ impl Backoff {
         tokio::time::sleep(self.next(retry_after)).await;
     }
 
-    fn next(&mut self, retry_after: Option<Duration>) -> Duration {
+    /// Notes a failure, and says how long to pause.
+    pub fn next(&mut self, retry_after: Option<Duration>) -> Duration {
         let doubled = self.first.saturating_mul(2u32.saturating_pow(self.failures));
         self.failures = self.failures.saturating_add(1);
         let own = jitter(doubled.min(self.limit));

@@ -3,7 +3,9 @@
 //! Ask for [`Rotating::current`] before each connection. It reads the files again, and while they
 //! are unusable, as when only half of a pair has been replaced, it gives the last good config.
 
-use std::path::PathBuf;
+mod unverified;
+
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -13,11 +15,15 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::WebPkiClientVerifier;
 use rustls::{ClientConfig, RootCertStore, ServerConfig};
 
+const HTTPS_PROTOCOLS: [&str; 2] = ["h2", "http/1.1"];
+
 /// Where PEM text comes from.
 #[derive(Clone)]
 pub enum Pem {
     /// A file, which may be replaced at any time.
     File(PathBuf),
+    /// Every file in a folder.
+    Folder(PathBuf),
     /// Text that never changes.
     Text(Vec<u8>),
 }
@@ -41,7 +47,7 @@ pub struct Rotating<C> {
 
 /// The config for one connection.
 pub struct Current<C> {
-    /// The newest usable config. It offers HTTP/2 alone.
+    /// The newest usable config. Unless it is for HTTPS, it offers HTTP/2 alone.
     pub config: Arc<C>,
     /// What is wrong with the files, if the config is an older one.
     pub warning: Option<String>,
@@ -50,7 +56,13 @@ pub struct Current<C> {
 impl Rotating<ClientConfig> {
     /// For a client. With no authority it trusts the system's.
     pub fn client(identity: Option<Identity>, authority: Option<Pem>) -> Self {
-        Self { identity, authority, build: client_config, last_good: Mutex::default() }
+        Self { identity, authority, build: grpc_config, last_good: Mutex::default() }
+    }
+
+    /// As [`client`](Self::client), and offers HTTP/1.1 too. Without `verify` it trusts any server.
+    pub fn https(identity: Option<Identity>, authority: Option<Pem>, verify: bool) -> Self {
+        let build = if verify { https_config } else { unverified_https_config };
+        Self { identity, authority, build, last_good: Mutex::default() }
     }
 }
 
@@ -111,14 +123,30 @@ impl Pem {
     fn read(&self, role: &str) -> Result<Text, String> {
         match self {
             Self::Text(pem) => Ok(Text { name: role.into(), pem: pem.clone() }),
-            Self::File(path) => {
+            Self::File(path) | Self::Folder(path) => {
                 let name = format!("{role} {}", path.display());
-                let pem =
-                    std::fs::read(path).map_err(|error| format!("cannot read {name}: {error}"))?;
+                let is_folder = matches!(self, Self::Folder(_));
+                let pem = if is_folder { read_folder(path) } else { std::fs::read(path) };
+                let pem = pem.map_err(|error| format!("cannot read {name}: {error}"))?;
                 Ok(Text { name, pem })
             }
         }
     }
+}
+
+fn read_folder(folder: &Path) -> std::io::Result<Vec<u8>> {
+    let mut all = Vec::new();
+    for entry in std::fs::read_dir(folder)? {
+        let entry = entry?;
+        let path = entry.path();
+        if entry.file_type()?.is_dir() {
+            all.extend(read_folder(&path)?);
+        } else if path.is_file() {
+            all.extend(std::fs::read(path)?);
+            all.push(b'\n');
+        }
+    }
+    Ok(all)
 }
 
 impl Text {
@@ -151,8 +179,30 @@ fn unusable(certificate: &Text, key: &Text, error: &rustls::Error) -> String {
     format!("{} and {} are not a usable pair: {error}", certificate.name, key.name)
 }
 
-fn client_config(material: &Material) -> Result<ClientConfig, String> {
-    let roots = material.authority.as_ref().map_or_else(|| Ok(system_roots()), Text::roots)?;
+fn grpc_config(material: &Material) -> Result<ClientConfig, String> {
+    client_config(material, trusted_roots(material)?, &["h2"])
+}
+
+fn https_config(material: &Material) -> Result<ClientConfig, String> {
+    client_config(material, trusted_roots(material)?, &HTTPS_PROTOCOLS)
+}
+
+fn unverified_https_config(material: &Material) -> Result<ClientConfig, String> {
+    let mut config = client_config(material, RootCertStore::empty(), &HTTPS_PROTOCOLS)?;
+    let verifier = unverified::AnyServer(provider().signature_verification_algorithms);
+    config.dangerous().set_certificate_verifier(Arc::new(verifier));
+    Ok(config)
+}
+
+fn trusted_roots(material: &Material) -> Result<RootCertStore, String> {
+    material.authority.as_ref().map_or_else(|| Ok(system_roots()), Text::roots)
+}
+
+fn client_config(
+    material: &Material,
+    roots: RootCertStore,
+    protocols: &[&str],
+) -> Result<ClientConfig, String> {
     let builder = ClientConfig::builder_with_provider(provider())
         .with_safe_default_protocol_versions()
         .map_err(|error| error.to_string())?
@@ -163,7 +213,7 @@ fn client_config(material: &Material) -> Result<ClientConfig, String> {
             .with_client_auth_cert(certificate.certificates()?, key.key()?)
             .map_err(|error| unusable(certificate, key, &error))?,
     };
-    config.alpn_protocols = vec![b"h2".into()];
+    config.alpn_protocols = protocols.iter().map(|&name| name.into()).collect();
     Ok(config)
 }
 

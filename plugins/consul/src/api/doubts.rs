@@ -1,0 +1,105 @@
+//! An answer that has turned empty, or whose index went back: is it true?
+
+use liveconf_core::FaultCode;
+use liveconf_plugin_support::http::{Client, Method, Request};
+
+use super::{Answer, Api, Ask, Failure};
+use crate::query::{Family, Query, What};
+
+/// Makes a prefix with nothing under it, whose index is that of all keys.
+const UNUSED_SUFFIX: &str = "~liveconf-index";
+
+impl Api {
+    pub(super) async fn settle_doubts(
+        &self,
+        client: &Client,
+        ask: &Ask,
+        answer: Answer,
+    ) -> Result<Answer, Failure> {
+        let Ask { query, known, .. } = ask;
+        let sample = known.sample.as_deref().filter(|_| answer.is_empty());
+        let went_back = known.is_ahead_of(&answer);
+        let is_low = answer.index.is_some_and(|index| index < known.floor);
+        let suspect = went_back || (sample.is_some() && known.interrupted && is_low);
+
+        let mut present_index = None;
+        match (&query.what, sample) {
+            (What::Tree(_), Some(key)) => present_index = self.absence(client, query, key).await?,
+            (What::Key(_), Some(key)) if suspect => {
+                present_index = self.absence(client, query, key).await?;
+            }
+            (What::Instances(service) | What::ConnectInstances(service), Some(_)) => {
+                self.check_right_to_service(client, query, service).await?;
+            }
+            _ => {}
+        }
+        if suspect && present_index.is_none() {
+            present_index = self.family_index(client, query).await?;
+        }
+        // One query's index may fall, as when a parent tree is deleted. Its tables' never does.
+        let state_lost = suspect
+            && match present_index {
+                Some(index) => index < known.floor,
+                None => went_back && (known.interrupted || query.what.family() != Family::Other),
+            };
+        Ok(Answer { state_lost, confirmed: sample.is_some(), ..answer })
+    }
+
+    /// Makes sure that a key is gone, and gives the index of all keys.
+    /// A prefix read hides what is denied, but a key read is refused outright.
+    async fn absence(
+        &self,
+        client: &Client,
+        query: &Query,
+        key: &str,
+    ) -> Result<Option<u64>, Failure> {
+        let key = Query::new(What::Key(key.into()), &query.scope);
+        if key.what.check_name().is_err() {
+            return Ok(None);
+        }
+        let answer = Answer::new(&key.what, self.send(client, key.request()).await?)?;
+        // It may have been written again since, which the next read will show.
+        Ok(answer.index.filter(|_| answer.is_empty()))
+    }
+
+    /// The health endpoints hide a denied service, but the agent's own refuses it.
+    async fn check_right_to_service(
+        &self,
+        client: &Client,
+        query: &Query,
+        service: &str,
+    ) -> Result<(), Failure> {
+        let is_local = |(name, value)| name == "dc" && self.settings.scope.get(name) == Some(value);
+        if !query.scope.iter().all(is_local) {
+            return Ok(());
+        }
+        let path = format!("/v1/agent/health/service/name/{service}");
+        let failure = Failure::of(&self.send(client, Request::new(Method::GET, &path)).await?);
+        if failure.code == FaultCode::Denied { Err(failure) } else { Ok(()) }
+    }
+
+    /// The index of the last write to the query's tables, as the leader has it, if it will say.
+    async fn family_index(&self, client: &Client, query: &Query) -> Result<Option<u64>, Failure> {
+        let paths = match &query.what {
+            What::Key(name) | What::Tree(name) | What::KeyNames(name) => {
+                let path = format!("/v1/kv/{name}{UNUSED_SUFFIX}");
+                vec![query.scope.request(Method::GET, &path).param("keys", "")]
+            }
+            what if what.family() == Family::Catalog => {
+                ["/v1/catalog/services", "/v1/catalog/nodes", "/v1/health/state/warning"]
+                    .map(|path| query.scope.request(Method::GET, path))
+                    .into()
+            }
+            _ => Vec::new(),
+        };
+        let mut highest = None;
+        for request in paths {
+            match Answer::new(&query.what, self.send(client, request).await?) {
+                Ok(answer) => highest = highest.max(answer.index),
+                Err(failure) if failure.code == FaultCode::Unavailable => return Err(failure),
+                Err(_) => return Ok(None),
+            }
+        }
+        Ok(highest)
+    }
+}

@@ -1,0 +1,162 @@
+//! One read of one query, blocking or not.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use liveconf_plugin_support::blocking::block;
+use liveconf_plugin_support::http::{Client, Error, Method, Reply, Request, StatusCode};
+use serde_json::Value;
+
+use super::{Api, Failure, Reach};
+use crate::items;
+use crate::query::{Family, Query, What};
+
+pub struct Ask {
+    pub query: Arc<Query>,
+    /// The index to block on, and for how long.
+    pub block: Option<(u64, Duration)>,
+    pub max_size: Option<usize>,
+    /// First list the tree's names, and fail if they take more bytes than this.
+    pub max_names_size: Option<usize>,
+    pub known: Known,
+}
+
+/// What was known when the read began, by which a doubtful answer is told.
+#[derive(Default)]
+pub struct Known {
+    /// The index of the query's last answer.
+    pub index: u64,
+    /// The highest index of any answer in its family.
+    pub floor: u64,
+    /// Whether a connection has been lost since its last answer.
+    pub interrupted: bool,
+    /// The name of one item, if there are any to lose.
+    pub sample: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Answer {
+    /// None from an endpoint that cannot block.
+    pub index: Option<u64>,
+    /// Blank if it has no items.
+    pub body: String,
+    /// Consul says that ACLs have hidden some of it.
+    pub filtered: bool,
+    /// It is empty, and was checked against what was held.
+    pub confirmed: bool,
+    /// Consul has lost writes that it had shown.
+    pub state_lost: bool,
+}
+
+impl Answer {
+    pub fn is_empty(&self) -> bool {
+        self.body.is_empty()
+    }
+
+    pub(super) fn new(what: &What, reply: Reply) -> Result<Self, Failure> {
+        let index = reply.number("x-consul-index");
+        let filtered = reply.headers.get("x-consul-results-filtered-by-acls");
+        let filtered = filtered.is_some_and(|value| value == "true");
+        let body = match reply.status {
+            StatusCode::OK => String::from_utf8(reply.body)
+                .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
+            // Without an index, it is not Consul that says so.
+            StatusCode::NOT_FOUND if what.family() == Family::Keys && index.is_some() => {
+                return Ok(Self { index, filtered, ..Self::default() });
+            }
+            _ => return Err(Failure::of(&reply)),
+        };
+        if body.is_empty() {
+            return Err(Failure::unexpected("the reply has no body"));
+        }
+        let body = if items::has_none(what, &body) { String::new() } else { body };
+        Ok(Self { index, body, filtered, ..Self::default() })
+    }
+}
+
+impl Api {
+    /// Every request that this takes goes on the same connection, one after another.
+    pub async fn read(&self, ask: Ask) -> Result<Answer, Failure> {
+        let client = if ask.block.is_some() { &self.watches } else { &self.reads };
+        let what = &ask.query.what;
+        let mut request = match what {
+            What::NodeServices(node) if node.is_empty() => {
+                let own = What::NodeServices(self.own_node(client).await?);
+                Query::new(own, &ask.query.scope).request()
+            }
+            What::Datacenters { reachable } => return self.datacenters(client, *reachable).await,
+            _ => ask.query.request(),
+        };
+        request.max_size = ask.max_size;
+        if let (What::Tree(prefix), Some(limit)) = (what, ask.max_names_size) {
+            let names = Query::new(What::Key(prefix.clone()), &ask.query.scope).request();
+            let mut names = names.param("keys", "").param("stale", "");
+            names.max_size = Some(limit);
+            Answer::new(what, self.send(client, names).await?)?;
+        }
+
+        let first = match ask.block {
+            Some((index, wait)) => block(request.clone(), index, wait),
+            None => request.clone(),
+        };
+        let reply = self.send_stale(client, first).await?;
+        let answer = reply.map(|reply| Answer::new(what, reply)).transpose()?;
+        // An index that went back may only be a follower's, so the leader decides.
+        let leader_spoke = self.settings.max_stale.is_zero();
+        let answer = match answer {
+            Some(answer) if leader_spoke || !ask.known.is_ahead_of(&answer) => answer,
+            _ => Answer::new(what, self.send(client, request).await?)?,
+        };
+        // Most answers raise no doubt, and so need not carry that future's size.
+        if ask.known.is_ahead_of(&answer) || (answer.is_empty() && ask.known.sample.is_some()) {
+            return Box::pin(self.settle_doubts(client, &ask, answer)).await;
+        }
+        Ok(answer)
+    }
+
+    async fn own_node(&self, client: &Client) -> Result<String, Failure> {
+        let agent: Value = self.get_json(client, "/v1/agent/self").await?;
+        let name = agent["Config"]["NodeName"].as_str().filter(|name| !name.is_empty());
+        name.map(String::from).ok_or_else(|| Failure::unexpected("the agent names no node"))
+    }
+
+    async fn datacenters(&self, client: &Client, reachable: bool) -> Result<Answer, Failure> {
+        let all: Vec<String> = self.get_json(client, "/v1/catalog/datacenters").await?;
+        let mut kept = Vec::new();
+        for name in all {
+            if !reachable || self.is_reachable(client, &name).await? {
+                kept.push(name);
+            }
+        }
+        let body = if kept.is_empty() { String::new() } else { Value::from(kept).to_string() };
+        Ok(Answer { body, confirmed: true, ..Answer::default() })
+    }
+
+    async fn is_reachable(&self, client: &Client, datacenter: &str) -> Result<bool, Failure> {
+        let request = Request::new(Method::GET, "/v1/catalog/services");
+        match self.send(client, request.param("dc", datacenter).param("consistent", "")).await {
+            Ok(reply) if reply.status.is_server_error() => Ok(false),
+            Ok(reply) => Answer::new(&What::Services, reply).map(|_| true),
+            Err(Failure { reach: Reach::Link(Error::Silent), .. }) => Ok(false),
+            Err(failure) => Err(failure),
+        }
+    }
+
+    async fn get_json<T: serde::de::DeserializeOwned>(
+        &self,
+        client: &Client,
+        path: &str,
+    ) -> Result<T, Failure> {
+        let reply = self.send(client, Request::new(Method::GET, path)).await?;
+        if reply.status != StatusCode::OK {
+            return Err(Failure::of(&reply));
+        }
+        serde_json::from_slice(&reply.body).map_err(Failure::malformed)
+    }
+}
+
+impl Known {
+    pub(super) fn is_ahead_of(&self, answer: &Answer) -> bool {
+        answer.index.is_some_and(|index| index < self.index)
+    }
+}

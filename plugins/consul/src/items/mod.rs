@@ -1,0 +1,132 @@
+//! From replies to resources. A reply is cut into pieces, and only new pieces are decoded.
+
+mod holdings;
+mod key;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::time::SystemTime;
+
+pub use holdings::{Change, Holdings};
+pub use key::KeyHead;
+use serde::Deserialize;
+use serde::de::Error;
+use serde_json::value::RawValue;
+use serde_json::{Result, Value, from_str, json};
+
+use crate::query::What;
+
+/// A resource, ready to be put.
+#[derive(Default)]
+pub struct Entry {
+    pub name: String,
+    pub body: String,
+    pub revision: String,
+    pub expires: Option<SystemTime>,
+    pub sensitive: bool,
+}
+
+impl Entry {
+    fn new(name: String, spec: &str) -> Self {
+        Self { name, body: [r#"{"spec":"#, spec, "}"].concat(), ..Self::default() }
+    }
+}
+
+/// Whether a well-formed reply holds no items.
+pub fn has_none(what: &What, body: &str) -> bool {
+    let is_wrapped = matches!(what, What::CaRoots | What::ImportedServices);
+    let is_blank = || body.chars().filter(|c| !c.is_whitespace()).nth("null".len()).is_none();
+    (is_wrapped || is_blank()) && pieces(what, body).is_ok_and(|pieces| pieces.is_empty())
+}
+
+/// The elements of a JSON array, as they are written.
+pub fn elements(array: &str) -> Result<Vec<&str>> {
+    let all: Option<Vec<&RawValue>> = from_str(array)?;
+    Ok(all.unwrap_or_default().into_iter().map(RawValue::get).collect())
+}
+
+/// The JSON of each item.
+fn pieces<'a>(what: &What, body: &'a str) -> Result<Vec<Cow<'a, str>>> {
+    let field = |name| -> Result<&str> {
+        let fields: BTreeMap<&str, &RawValue> = from_str(body)?;
+        fields.get(name).map(|raw| raw.get()).ok_or_else(|| Error::missing_field(name))
+    };
+    let array = match what {
+        What::Services => {
+            let services: BTreeMap<String, Option<Vec<String>>> = from_str(body)?;
+            let spec = |(name, tags): (String, Option<Vec<String>>)| {
+                let mut tags = tags.unwrap_or_default();
+                tags.sort_unstable();
+                json!({ "Name": name, "Tags": tags }).to_string().into()
+            };
+            return Ok(services.into_iter().map(spec).collect());
+        }
+        What::Datacenters { .. } => {
+            let spec = |name: String| json!({ "Name": name }).to_string().into();
+            return Ok(from_str::<Vec<String>>(body)?.into_iter().map(spec).collect());
+        }
+        What::NodeServices(_) if body.trim() == "null" => return Ok(Vec::new()),
+        What::NodeServices(_) | What::CaLeaf(_) => return Ok(vec![body.into()]),
+        What::CaRoots => field("Roots")?,
+        What::ImportedServices if body.trim_start().starts_with('{') => field("ImportedServices")?,
+        _ => body,
+    };
+    Ok(elements(array)?.into_iter().map(Cow::from).collect())
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Instance<'a> {
+    #[serde(borrow)]
+    node: Node<'a>,
+    #[serde(borrow)]
+    service: Service<'a>,
+}
+
+#[derive(Deserialize)]
+struct Node<'a> {
+    #[serde(borrow, rename = "Node")]
+    name: Cow<'a, str>,
+}
+
+#[derive(Deserialize)]
+struct Service<'a> {
+    #[serde(borrow, rename = "ID")]
+    id: Cow<'a, str>,
+}
+
+fn entry(what: &What, piece: &str) -> Result<Entry> {
+    let name = match what {
+        What::Key(_) | What::Tree(_) | What::KeyNames(_) => return key::entry(piece),
+        What::Instances(asked) | What::ConnectInstances(asked) => {
+            let Instance { node, service } = from_str(piece)?;
+            [asked, "/", &node.name, "/", &service.id].concat()
+        }
+        What::Nodes => from_str::<Node>(piece)?.name.into(),
+        What::NodeServices(asked) => {
+            let found = name_from(piece, &["/Node/Node"])?;
+            if asked.is_empty() { found } else { asked.clone() }
+        }
+        What::CaLeaf(service) => return leaf(service, piece),
+        What::CaRoots => name_from(piece, &["/ID"])?,
+        What::ExportedServices | What::ImportedServices => {
+            name_from(piece, &["/Service", "/Namespace", "/SourcePeer", "/SourcePartition"])?
+        }
+        _ => name_from(piece, &["/Name"])?,
+    };
+    Ok(Entry::new(name, piece))
+}
+
+/// Joins the fields that are set. The first must be.
+fn name_from(piece: &str, fields: &[&'static str]) -> Result<String> {
+    let item: Value = from_str(piece)?;
+    let text = |field: &&str| item.pointer(field)?.as_str().filter(|text| !text.is_empty());
+    text(&fields[0]).ok_or_else(|| Error::missing_field(fields[0]))?;
+    Ok(fields.iter().filter_map(text).collect::<Vec<_>>().join("/"))
+}
+
+fn leaf(service: &str, piece: &str) -> Result<Entry> {
+    let end = name_from(piece, &["/ValidBefore"])?;
+    let expires = end.parse::<jiff::Timestamp>().ok().map(SystemTime::from);
+    Ok(Entry { expires, sensitive: true, ..Entry::new(service.into(), piece) })
+}

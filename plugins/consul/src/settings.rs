@@ -1,0 +1,244 @@
+//! What the URL, the options and the `CONSUL_*` variables say.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use liveconf_core::backend::{BoxError, Config};
+use liveconf_plugin_support::http::{self, Address, Endpoint, HeaderValue, basic_auth};
+use liveconf_plugin_support::{Secret, options};
+use percent_encoding::percent_decode_str;
+
+use crate::query::Params;
+
+const PARAMETERS: [&str; 13] = [
+    "address",
+    "prefix",
+    "env",
+    "token",
+    "token-file",
+    "dc",
+    "namespace",
+    "ns",
+    "partition",
+    "max-stale",
+    "wait",
+    "max-connections",
+    "reread-rate",
+];
+
+/// The variables that stand for an option. Of two for one option, the later wins.
+const VARIABLES: [(&str, &str); 12] = [
+    ("CONSUL_TOKEN", "token"),
+    ("CONSUL_HTTP_TOKEN", "token"),
+    ("CONSUL_TOKEN_FILE", "token-file"),
+    ("CONSUL_HTTP_TOKEN_FILE", "token-file"),
+    ("CONSUL_NAMESPACE", "namespace"),
+    ("CONSUL_PARTITION", "partition"),
+    ("CONSUL_CACERT", "ca-file"),
+    ("CONSUL_CAPATH", "ca-path"),
+    ("CONSUL_CLIENT_CERT", "cert-file"),
+    ("CONSUL_CLIENT_KEY", "key-file"),
+    ("CONSUL_TLS_SERVER_NAME", "server-name"),
+    ("CONSUL_HTTP_SSL_VERIFY", "verify"),
+];
+
+const DEFAULT_ADDRESS: &str = "127.0.0.1:8500";
+
+pub struct Settings {
+    pub endpoint: Endpoint,
+    pub http: http::Settings,
+    pub token: Option<Secret>,
+    pub login: Option<HeaderValue>,
+    /// The keys for a selector that names none.
+    pub prefix: String,
+    /// The datacenter, namespace and partition for a selector that names none.
+    pub scope: Params,
+    /// Zero turns stale reads off.
+    pub max_stale: Duration,
+    pub wait: Duration,
+    pub max_connections: usize,
+    /// Requests a second, on average, for queries that have no watch of their own.
+    pub reread_rate: usize,
+    pub once: bool,
+}
+
+impl Settings {
+    pub fn new(
+        config: &Config,
+        variable: impl Fn(&str) -> Option<String>,
+    ) -> Result<Self, BoxError> {
+        let known = [&PARAMETERS[..], &http::Settings::PARAMETERS].concat();
+        let given: BTreeMap<_, _> = config.parameters(&known)?.into_iter().collect();
+        let use_variables = given.get("env").map_or(Ok(true), |value| options::flag(value));
+        let use_variables = use_variables.map_err(|cause| format!("env: {cause}"))?;
+        let variable = |name: &str| variable(name).filter(|it| use_variables && !it.is_empty());
+
+        let url = Url::parse(config)?;
+        let ambient = ambient_endpoint(url.secure, &variable);
+        let address = given.get("address").filter(|address| !address.is_empty());
+        let endpoint = match (url.address, address) {
+            (Some(_), Some(_)) => return Err("give a host or an address, not both".into()),
+            (Some(address), None) => Endpoint { address, secure: url.secure, base: String::new() },
+            (None, Some(address)) => Endpoint::parse(address, url.secure)?,
+            (None, None) => ambient.clone()?,
+        };
+        // The variables describe one agent. Another must not get its token.
+        let is_ambient = ambient.is_ok_and(|ambient| {
+            ambient.address == endpoint.address && (endpoint.secure || !ambient.secure)
+        });
+        let variable = |name: &str| variable(name).filter(|_| is_ambient);
+
+        let login = config.credential("auth").map(|auth| auth.value.trim_ascii().to_vec());
+        let login = login.or(url.login).or_else(|| variable("CONSUL_HTTP_AUTH").map(Into::into));
+        let mut settings = Self {
+            endpoint,
+            http: http::Settings::default(),
+            token: None,
+            login: login.as_deref().map(basic_auth),
+            prefix: url.prefix,
+            scope: Params::default(),
+            max_stale: Duration::from_secs(2),
+            wait: Duration::from_mins(1),
+            max_connections: 150,
+            reread_rate: 400,
+            once: config.once,
+        };
+        for (source, option) in VARIABLES {
+            if let Some(value) = variable(source) {
+                settings.set(option, &value).map_err(|cause| format!("{source}: {cause}"))?;
+            }
+        }
+        for (name, value) in &given {
+            settings.set(name, value).map_err(|cause| format!("{name}: {cause}"))?;
+        }
+        settings.token = config.credential("token").map(Secret::from).or(settings.token);
+        settings.http.take_credentials(config);
+        settings.max_connections = settings.max_connections.min(settings.http.max_connections);
+        Ok(settings)
+    }
+
+    fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
+        match name {
+            "address" | "env" => {}
+            "token" | "token-file" if value.is_empty() => {}
+            "token" => self.token = Some(Secret::fixed(value)),
+            "token-file" => self.token = Some(Secret::in_file(value)),
+            "prefix" => self.prefix = value.into(),
+            "dc" => self.scope.set("dc", value),
+            "namespace" | "ns" => self.scope.set("ns", value),
+            "partition" => self.scope.set("partition", value),
+            "max-stale" => self.max_stale = options::duration(value)?,
+            "wait" => self.wait = wait(options::duration(value)?),
+            "max-connections" => self.max_connections = options::number(value, 1..=100_000)?,
+            "reread-rate" => self.reread_rate = options::number(value, 1..=1_000_000)?,
+            _ => self.http.set(name, value)?,
+        }
+        Ok(())
+    }
+
+    /// How many plain reads may be in flight.
+    pub fn readers(&self) -> usize {
+        (self.max_connections / 8).clamp(1, 6)
+    }
+
+    /// The connections that watches may not use: the readers', and one for actions.
+    pub fn reserved_connections(&self) -> usize {
+        self.readers() + usize::from(self.max_connections > 2)
+    }
+}
+
+/// As Consul takes it: five minutes for none, and ten at most.
+fn wait(asked: Duration) -> Duration {
+    let asked = if asked.is_zero() { Duration::from_mins(5) } else { asked };
+    asked.clamp(Duration::from_millis(100), Duration::from_mins(10))
+}
+
+fn ambient_endpoint(
+    secure: bool,
+    variable: &impl Fn(&str) -> Option<String>,
+) -> Result<Endpoint, String> {
+    let ssl = variable("CONSUL_HTTP_SSL").map_or(Ok(false), |value| options::flag(&value));
+    let ssl = ssl.map_err(|cause| format!("CONSUL_HTTP_SSL: {cause}"))?;
+    let address = variable("CONSUL_HTTP_ADDR");
+    Endpoint::parse(address.as_deref().unwrap_or(DEFAULT_ADDRESS), secure || ssl)
+        .map_err(|cause| format!("CONSUL_HTTP_ADDR: {cause}"))
+}
+
+#[derive(Default)]
+struct Url {
+    address: Option<Address>,
+    secure: bool,
+    login: Option<Vec<u8>>,
+    prefix: String,
+}
+
+impl Url {
+    fn parse(config: &Config) -> Result<Self, String> {
+        let (scheme, rest) = config.url.split_once("://").unwrap_or_default();
+        let rest = rest.split('?').next().unwrap_or_default();
+        let decoded = |text| {
+            let decoded = percent_decode_str(text).decode_utf8();
+            decoded.map(String::from).map_err(|_| "the URL's path is not UTF-8")
+        };
+        let secure = match scheme {
+            "consul" | "consul+http" => false,
+            "consul+https" => true,
+            "consul+unix" if rest.is_empty() => return Err("the URL names no socket".into()),
+            "consul+unix" => {
+                let address = Some(Address::Unix(decoded(rest)?.into()));
+                return Ok(Self { address, ..Self::default() });
+            }
+            _ => return Err("the schemes are consul, consul+https and consul+unix".into()),
+        };
+        let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
+        let (login, host) = match authority.rsplit_once('@') {
+            Some((login, host)) => (Some(percent_decode_str(login).collect()), host),
+            None => (None, authority),
+        };
+        let port = if secure { 8501 } else { 8500 };
+        let address = (!host.is_empty()).then(|| Address::tcp(host, port)).transpose()?;
+        Ok(Self { address, secure, login, prefix: decoded(path)? })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(url: &str) -> Result<Settings, BoxError> {
+        let variable = |name: &str| match name {
+            "CONSUL_HTTP_ADDR" => Some("https://agent.test:8501".into()),
+            "CONSUL_HTTP_TOKEN" => Some("ambient".into()),
+            _ => None,
+        };
+        Settings::new(&Config { url: url.into(), ..Config::default() }, variable)
+    }
+
+    #[test]
+    fn the_environments_token_goes_only_to_the_environments_agent() {
+        let cases = [
+            ("consul://", "https://agent.test:8501", Some("ambient")),
+            ("consul+https://Agent.test/app", "https://agent.test:8501", Some("ambient")),
+            ("consul://?token=own", "https://agent.test:8501", Some("own")),
+            ("consul://agent.test:8501", "http://agent.test:8501", None),
+            ("consul+https://other.test", "https://other.test:8501", None),
+            ("consul://?address=unix:///a.sock", "unix:///a.sock", None),
+            ("consul+unix:///a.sock?prefix=app", "unix:///a.sock", None),
+            ("consul://?env=false", "http://127.0.0.1:8500", None),
+        ];
+        for (url, endpoint, token) in cases {
+            let settings = read(url).unwrap();
+            assert_eq!(settings.endpoint.to_string(), endpoint, "{url}");
+            let header = settings.token.map(|token| token.header().unwrap());
+            assert_eq!(header.as_ref().map(|it| it.to_str().unwrap()), token, "{url}");
+        }
+    }
+
+    #[test]
+    fn an_error_names_the_option() {
+        for option in ["wait=soon", "max-connections=0", "verify=maybe", "colour=red", "env=2"] {
+            let error = read(&format!("consul://?{option}")).err().unwrap().to_string();
+            assert!(error.contains(option.split('=').next().unwrap()), "{error}");
+        }
+    }
+}
