@@ -18,10 +18,10 @@ mod generated {
     include!(concat!(env!("OUT_DIR"), "/messages.rs"));
 }
 
-pub use liveconf_tls as tls;
 pub use envelope::{RESOURCE_MESSAGE, from_timestamp, join_name, split_name};
 pub use generated::google::rpc::Status;
 pub use generated::istio::mcp::v1alpha1::{Any, Metadata, Resource};
+pub use liveconf_tls as tls;
 
 /// Classic MCP, as Galley and Mixer speak it.
 pub mod mcp {

@@ -79,8 +79,12 @@ impl Action {
         };
         match self {
             Self::Create(NewSession { name, ttl, behavior, lock_delay }) => {
-                let fields =
-                    [("Name", name), ("TTL", ttl), ("Behavior", behavior), ("LockDelay", lock_delay)];
+                let fields = [
+                    ("Name", name),
+                    ("TTL", ttl),
+                    ("Behavior", behavior),
+                    ("LockDelay", lock_delay),
+                ];
                 let given = fields.into_iter().filter_map(|(field, value)| {
                     Some((field.to_owned(), Value::from(value.as_deref()?)))
                 });

@@ -26,7 +26,9 @@ pub enum What {
     Checks,
     /// An empty name means the agent's own node.
     NodeServices(String),
-    Datacenters { reachable: bool },
+    Datacenters {
+        reachable: bool,
+    },
     Partitions,
     Peerings,
     ExportedServices,

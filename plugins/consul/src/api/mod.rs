@@ -43,7 +43,11 @@ impl Api {
     /// Lets any server answer. None if the one that did is too far behind its leader.
     ///
     /// Consul's own `max_stale` parameter is ignored for keys.
-    async fn send_stale(&self, client: &Client, request: Request) -> Result<Option<Reply>, Failure> {
+    async fn send_stale(
+        &self,
+        client: &Client,
+        request: Request,
+    ) -> Result<Option<Reply>, Failure> {
         let max_stale = self.settings.max_stale;
         if max_stale.is_zero() {
             return self.send(client, request).await.map(Some);

@@ -51,7 +51,8 @@ impl Api {
             if !matches!(reply.status, StatusCode::OK | StatusCode::CONFLICT) {
                 return Err(Failure::of(&reply));
             }
-            let outcome: Outcome = serde_json::from_slice(&reply.body).map_err(Failure::malformed)?;
+            let outcome: Outcome =
+                serde_json::from_slice(&reply.body).map_err(Failure::malformed)?;
             for Found { entry } in outcome.results.unwrap_or_default() {
                 let head = KeyHead::parse(entry.get()).map_err(Failure::malformed)?;
                 if let Some(at) = keys.iter().position(|key| *key == head.key) {

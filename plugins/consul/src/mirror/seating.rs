@@ -33,7 +33,8 @@ impl Mirror {
     }
 
     pub(super) fn plan(&mut self) {
-        let per_connection = if self.api.reads.is_multiplexed() { STREAMS_PER_CONNECTION } else { 1 };
+        let per_connection =
+            if self.api.reads.is_multiplexed() { STREAMS_PER_CONNECTION } else { 1 };
         let seats = self.budget.limit() * per_connection;
         let once = self.api.settings.once;
         let needs_watch =

@@ -175,7 +175,8 @@ impl Mirror {
         for group in self.groups.values_mut().filter(|group| is_due(group)) {
             let mut cost = 0.0;
             for id in &group.members {
-                let is_wanted = |feed: &&Feed| (feed.is_behind || group.is_blind) && !feed.is_failing();
+                let is_wanted =
+                    |feed: &&Feed| (feed.is_behind || group.is_blind) && !feed.is_failing();
                 let Some(feed) = self.feeds.get(id).map(|feed| &**feed).filter(is_wanted) else {
                     continue;
                 };
@@ -202,7 +203,8 @@ fn digest_checks(body: &str) -> Option<HashMap<String, u64>> {
     let mut digests = HashMap::<String, u64>::default();
     for check in if body.is_empty() { Vec::new() } else { elements(body).ok()? } {
         let Check { service } = serde_json::from_str(check).ok()?;
-        *digests.entry(service.to_lowercase()).or_default() ^= FixedState::default().hash_one(check);
+        *digests.entry(service.to_lowercase()).or_default() ^=
+            FixedState::default().hash_one(check);
     }
     Some(digests)
 }

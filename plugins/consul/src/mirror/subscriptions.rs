@@ -154,7 +154,8 @@ impl Mirror {
         let Some(follower) = &mut set.follower else { return };
         let Some(catalog) = self.feeds.get(&follower.catalog) else { return };
         let listed = catalog.holdings.names();
-        let listed: HashSet<_> = listed.filter(|it| it.starts_with(&follower.name_prefix)).collect();
+        let listed: HashSet<_> =
+            listed.filter(|it| it.starts_with(&follower.name_prefix)).collect();
         let is_over = |name: &String, feed: &mut FeedId| {
             let feed = &self.feeds[feed];
             !listed.contains(&**name) && feed.holdings.is_empty() && !feed.has_new_members()

@@ -125,7 +125,8 @@ mod tests {
 
     #[test]
     fn text_stays_text() {
-        let request = Request::new(Method::GET, "/kv/a b?c#d%é+").param("x", "1&y=/").param("z", "");
+        let request =
+            Request::new(Method::GET, "/kv/a b?c#d%é+").param("x", "1&y=/").param("z", "");
         assert_eq!(request.target, "/kv/a%20b%3Fc%23d%25%C3%A9%2B?x=1%26y%3D%2F&z");
     }
 }
