@@ -4,6 +4,7 @@ mod access;
 mod cases;
 mod commands;
 mod daemon;
+mod exec;
 mod files;
 mod live;
 mod manual;
@@ -11,6 +12,7 @@ mod outages;
 mod owed;
 mod reload;
 mod secrecy;
+mod signals;
 mod usage;
 
 use std::fs;
