@@ -9,11 +9,13 @@
 //! | `data` | The stores, and what each template reads from them |
 //! | `functions`, `host` | Template functions that do I/O, and what they know of the run |
 //! | `write`, `state` | Atomic, durable replacement of files; what is remembered across restarts |
+//! | `dedup` | Electing one instance to ask Consul for all |
 //! | `process` | Commands, the child of exec mode, and signals |
 
 mod config;
 mod daemon;
 mod data;
+mod dedup;
 mod flags;
 mod functions;
 mod host;

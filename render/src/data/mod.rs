@@ -9,6 +9,7 @@
 
 mod lookup;
 mod reading;
+mod sharing;
 mod sources;
 mod watch;
 
@@ -24,6 +25,8 @@ use slab::Slab;
 pub use self::lookup::{Answer, Lookup, Query};
 use self::reading::Reading;
 pub use self::reading::{Found, Shortfall};
+use self::sharing::Sharing;
+pub use self::sharing::{Answers, Publication, Role, fingerprint};
 use self::sources::Sources;
 pub use self::sources::{Opened, SourceError};
 pub use self::watch::Trouble;
@@ -49,7 +52,10 @@ pub struct Data {
     orphans: HashSet<ReadingId>,
     /// What the present run has read, in order and once each.
     run: Vec<ReadingId>,
+    /// How many of those it had read when it first met something sensitive.
+    run_before_secret: Option<usize>,
     run_number: u64,
+    sharing: Sharing,
     key: Vec<u8>,
 }
 
@@ -60,6 +66,8 @@ struct Reader {
     /// What its last complete run read, if that was an earlier one. An incomplete run may stop
     /// short of them, and dropping them meanwhile would fetch them twice.
     earlier: Vec<ReadingId>,
+    /// How many of `current` it asked for before it knew a secret, if it came to know one.
+    before_secret: Option<usize>,
 }
 
 impl Data {
@@ -69,6 +77,7 @@ impl Data {
 
     pub fn begin_run(&mut self) {
         self.run.clear();
+        self.run_before_secret = None;
         self.run_number += 1;
     }
 
@@ -89,7 +98,11 @@ impl Data {
         if mem::replace(&mut reading.last_run, self.run_number) != self.run_number {
             self.run.push(id);
         }
-        reading.find(&self.watches[reading.watch], arguments)
+        let found = reading.find(&self.watches[reading.watch], arguments)?;
+        if found.sensitive {
+            self.run_before_secret.get_or_insert(self.run.len());
+        }
+        Ok(found)
     }
 
     fn add_reading(
@@ -107,6 +120,7 @@ impl Data {
         self.readings.insert(Reading::new(lookup, self.key[..].into(), name, watch));
         self.by_call.insert(self.key[..].into(), id);
         self.orphans.insert(id);
+        self.borrow_if_new(watch);
         Ok(id)
     }
 
@@ -115,11 +129,13 @@ impl Data {
         if self.readers.len() <= reader {
             self.readers.resize_with(reader + 1, Reader::default);
         }
-        let old = &mut self.readers[reader];
+        self.sharing.end_run(reader);
+        let (old, before_secret) = (&mut self.readers[reader], self.run_before_secret);
         if old.current == self.run && complete && old.earlier.is_empty() {
+            old.before_secret = before_secret;
             return;
         }
-        let Reader { current, earlier } = mem::take(old);
+        let Reader { current, earlier, .. } = mem::take(old);
         self.release(reader, current.iter().chain(&earlier));
         let earlier = match complete {
             true => Vec::new(),
@@ -127,7 +143,7 @@ impl Data {
             false => earlier,
         };
         let current = mem::take(&mut self.run);
-        self.assign(reader, Reader { current, earlier });
+        self.assign(reader, Reader { current, earlier, before_secret });
     }
 
     fn release<'a>(&mut self, reader: ReaderId, readings: impl Iterator<Item = &'a ReadingId>) {
@@ -167,15 +183,16 @@ impl Data {
         }
         self.readers.resize_with(predecessors.len(), Reader::default);
         for (id, predecessor) in predecessors.iter().enumerate() {
-            if let Some(Reader { current, earlier }) = predecessor.and_then(|id| old.get(id)) {
+            if let Some(Reader { current, earlier, .. }) = predecessor.and_then(|id| old.get(id)) {
                 let earlier = current.iter().chain(earlier).copied().collect::<HashSet<_>>();
-                self.assign(id, Reader { current: Vec::new(), earlier: Vec::from_iter(earlier) });
+                self.assign(id, Reader { earlier: Vec::from_iter(earlier), ..Reader::default() });
             }
         }
     }
 
     /// Ends the watches that nothing reads, and starts the new ones together.
     pub fn settle(&mut self) -> std::result::Result<(), SourceError> {
+        self.choose_supplies();
         for id in mem::take(&mut self.orphans) {
             if self.readings[id.0].readers.is_empty() {
                 let reading = self.readings.remove(id.0);
@@ -211,6 +228,7 @@ impl Data {
                 affected.extend(&reading.readers);
             }
         }
+        self.watches.take_reviewed().into_iter().for_each(|id| self.touch_readers_of(id));
         affected
     }
 

@@ -61,6 +61,10 @@ impl Reading {
         self.outdated = true;
     }
 
+    pub fn is_outdated(&self) -> bool {
+        self.outdated
+    }
+
     /// Drops what came from a source that is no longer the same.
     pub fn forget(&mut self) {
         (self.found, self.outdated, self.absent_since) = (Found::default(), true, None);

@@ -1,5 +1,6 @@
 //! One subscription for each distinct query, and its latest answer.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::Instant;
@@ -9,8 +10,9 @@ use liveconf_core::{Fault, FaultCode, Resource, Selector, SubscriptionId, View};
 use log::{debug, info, warn};
 use slab::Slab;
 
+use super::sharing::query_id;
 use super::sources::{Source, SourceError, Sources};
-use super::{Query, ReadingId};
+use super::{Query, ReaderId, ReadingId};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct WatchId(usize);
@@ -22,11 +24,24 @@ pub(super) struct Watch {
     /// `None` until there has been a whole answer.
     pub resources: Option<Vec<Resource>>,
     pub trouble: Option<Trouble>,
+    pub supply: Supply,
+    /// `None` if it may not be shared.
+    query_id: Option<OnceCell<String>>,
     /// Whether the selector may have come from a secret, so that its faults are not quoted.
     private: bool,
     subscription: Option<SubscriptionId>,
     /// Whether a store that reads only once is asked to go on.
     keeps_looking: bool,
+}
+
+/// Where a watch's resources came from.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Supply {
+    Own,
+    /// From the leader of this template. The watch has no subscription.
+    Borrowed(ReaderId),
+    /// From a leader, and kept until its own subscription answers.
+    Reclaimed,
 }
 
 /// Why a watch gets no answer, or no new one.
@@ -44,6 +59,8 @@ pub(super) struct Watches {
     /// Those with neither an answer nor a fault.
     loading: HashSet<WatchId>,
     troubled: BTreeSet<WatchId>,
+    /// Those whose answer or trouble may have changed since [`Watches::take_reviewed`].
+    reviewed: Vec<WatchId>,
 }
 
 impl std::ops::Index<WatchId> for Watches {
@@ -64,6 +81,8 @@ impl Watches {
                 readings: Vec::new(),
                 resources: None,
                 trouble: None,
+                supply: Supply::Own,
+                query_id: (query.shareable && !private).then(OnceCell::new),
                 private,
                 subscription: None,
                 keeps_looking: false,
@@ -97,11 +116,41 @@ impl Watches {
         }
     }
 
+    /// Takes a leader's answer in place of a subscription.
+    pub fn borrow(
+        &mut self,
+        id: WatchId,
+        lender: ReaderId,
+        answer: Vec<Resource>,
+        sources: &mut Sources,
+    ) {
+        let watch = &mut self.all[id.0];
+        watch.unsubscribe(sources);
+        (watch.supply, watch.resources, watch.trouble) =
+            (Supply::Borrowed(lender), Some(answer), None);
+        self.unsubscribed.remove(&id);
+        self.loading.remove(&id);
+        self.troubled.remove(&id);
+    }
+
+    /// Has a watch that was borrowed subscribe again.
+    pub fn reclaim(&mut self, id: WatchId) {
+        if let supply @ Supply::Borrowed(_) = &mut self.all[id.0].supply {
+            *supply = Supply::Reclaimed;
+            self.unsubscribed.insert(id);
+        }
+    }
+
+    pub fn take_reviewed(&mut self) -> Vec<WatchId> {
+        std::mem::take(&mut self.reviewed)
+    }
+
     /// Starts afresh the watches of a store that was closed, and returns their readings.
     pub fn restart(&mut self, source: &str) -> Vec<ReadingId> {
         let mut readings = Vec::new();
         for (id, watch) in self.all.iter_mut().filter(|(_, watch)| *watch.source == *source) {
             (watch.resources, watch.trouble, watch.subscription) = (None, None, None);
+            watch.supply = Supply::Own;
             self.unsubscribed.insert(WatchId(id));
             self.loading.insert(WatchId(id));
             self.troubled.remove(&WatchId(id));
@@ -180,8 +229,11 @@ impl Watches {
     /// Returns whether the watch has new resources.
     fn review(&mut self, id: WatchId, view: View, content_changed: bool) -> bool {
         let watch = &mut self.all[id.0];
-        let is_new = view.status().is_synced() && (content_changed || watch.resources.is_none());
+        self.reviewed.push(id);
+        let is_first = watch.resources.is_none() || watch.supply != Supply::Own;
+        let is_new = view.status().is_synced() && (content_changed || is_first);
         if is_new {
+            watch.supply = Supply::Own;
             watch.resources = Some(view.iter().cloned().collect());
         }
         let faults = view.faults();
@@ -231,6 +283,11 @@ impl Watches {
 }
 
 impl Watch {
+    /// What other instances call it, if it may be shared.
+    pub fn query_id(&self) -> Option<&str> {
+        Some(self.query_id.as_ref()?.get_or_init(|| query_id(&self.source, &self.selector)))
+    }
+
     fn subscribed_selector(&self) -> Selector {
         let selector = Selector::clone(&self.selector);
         if self.keeps_looking { selector.param("until", "present") } else { selector }

@@ -20,7 +20,7 @@ pub struct Job {
     /// As consul-template's logs name it.
     pub name: String,
     pub key: Key,
-    text: Rc<[u8]>,
+    pub text: Rc<[u8]>,
     /// An error here is one that is not fatal.
     template: Result<Template, String>,
     sandbox: Sandbox,

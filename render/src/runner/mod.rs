@@ -7,12 +7,14 @@
 //! | `delivery` | Writing the outputs of a round |
 //! | `commands` | The commands that are owed, run one at a time beside the runner |
 //! | `patience` | Saying what is missing, and giving up |
+//! | `sharing` | Taking roles from de-duplication, and publishing as a leader |
 
 mod agenda;
 mod commands;
 mod delivery;
 mod job;
 mod patience;
+mod sharing;
 
 use std::io;
 use std::path::PathBuf;
@@ -23,10 +25,12 @@ use foldhash::HashMap;
 use liveconf_core::Registry;
 use log::{debug, error};
 
+pub use self::agenda::backoff;
 use self::agenda::{Agenda, Task};
 use self::commands::{Commands, Round};
 use self::delivery::Delivery;
 use self::job::{Job, Outcome, Progress};
+use self::sharing::Sharing;
 use crate::config::Config;
 use crate::data::{Data, ReaderId, SourceError};
 use crate::host::Host;
@@ -66,6 +70,7 @@ pub enum Failure {
 
 pub struct Runner {
     config: Config,
+    sharing: Option<Sharing>,
     host: Host,
     jobs: Vec<Job>,
     agenda: Agenda,
@@ -103,6 +108,7 @@ impl Runner {
             host: Host { data, ..Host::default() },
             state: State::new(config.state_dir.as_deref()),
             config,
+            sharing: None,
             jobs: Vec::new(),
             agenda: Agenda::default(),
             commands: Commands::default(),
@@ -154,7 +160,8 @@ impl Runner {
         let now = Instant::now();
         (0..jobs.len()).for_each(|id| self.agenda.set(Task::Run(id), now));
         (self.unfinished, self.finished_at) = (jobs.len(), None);
-        self.jobs = jobs;
+        let is_first = std::mem::replace(&mut self.jobs, jobs).is_empty();
+        self.arrange_sharing(is_first);
     }
 
     /// Does all that is due, without waiting.
@@ -164,7 +171,9 @@ impl Runner {
             for id in self.host.data.absorb() {
                 self.schedule(id, now);
             }
+            self.take_roles(now);
             self.run_due(now);
+            self.share();
             self.check_patience(now);
         }
         if self.unfinished == 0 {
@@ -182,6 +191,9 @@ impl Runner {
         }
         for watcher in self.host.data.watchers() {
             select.recv(watcher.ready());
+        }
+        if let Some(sharing) = &self.sharing {
+            select.recv(sharing.bell());
         }
         let commands = match self.commands_held_since {
             Some(since) => Some(since + COMMAND_GATHERING),
@@ -216,6 +228,7 @@ impl Runner {
 
     /// Stops watching. Commands that are owed still get their turn.
     pub fn close(&mut self) {
+        self.sharing = None;
         self.host.data.close();
         self.agenda = Agenda::default();
     }
@@ -270,6 +283,7 @@ impl Runner {
 
     fn run(&mut self, id: ReaderId, delivery: &mut Delivery) {
         let job = &mut self.jobs[id];
+        self.host.data.run_for(id);
         let outcome = job.run(&mut self.host, self.config.dry, &mut self.output);
         let data = &mut self.host.data;
         data.end_run(id, matches!(outcome, Outcome::Complete { .. }));
@@ -331,7 +345,9 @@ impl Runner {
         let now = Instant::now();
         let is_gathering = self.commands.next_start().is_some_and(|start| start <= now)
             && self.failures.is_empty()
-            && (self.host.data.is_loading() || self.agenda.next().is_some_and(|due| due <= now));
+            && (self.host.data.is_loading()
+                || self.sharing.as_ref().is_some_and(Sharing::is_electing)
+                || self.agenda.next().is_some_and(|due| due <= now));
         if !is_gathering || now >= *self.commands_held_since.get_or_insert(now) + COMMAND_GATHERING
         {
             self.commands_held_since = None;

@@ -30,7 +30,10 @@ impl Scratch {
     }
 
     fn set_child(&self, settings: &str) {
-        self.write("c.hcl", &format!("{TEMPLATE}\nexec {{ command = \"sh child.sh\" {settings} }}"));
+        self.write(
+            "c.hcl",
+            &format!("{TEMPLATE}\nexec {{ command = \"sh child.sh\" {settings} }}"),
+        );
     }
 
     #[track_caller]
@@ -54,7 +57,8 @@ impl Scratch {
 #[test]
 fn the_childs_exit_code_is_ours() {
     let scratch = Scratch::with(&[]);
-    for (line, code) in [("true", 0), ("exit 42", 42), ("kill -9 $$", 255), ("kill -TERM $$", 255)] {
+    for (line, code) in [("true", 0), ("exit 42", 42), ("kill -9 $$", 255), ("kill -TERM $$", 255)]
+    {
         assert_eq!(scratch.exec("-pid-file pid", line).code, code, "{line}");
         assert!(!scratch.path("pid").exists());
     }
@@ -159,7 +163,14 @@ fn the_environment_rules_hold_for_tokens_too() {
     let given = |flags: &str| {
         let flags = format!("-exec env -consul-token hidden -vault-token unseen {flags}");
         let mut command = scratch.render_command(&flags, &[]);
-        let output = Run::of(command.env_remove("TZ").env_remove("XDG_STATE_HOME").env("APP_A", "1").env("APP_B", "2")).success();
+        let output = Run::of(
+            command
+                .env_remove("TZ")
+                .env_remove("XDG_STATE_HOME")
+                .env("APP_A", "1")
+                .env("APP_B", "2"),
+        )
+        .success();
         let wanted = |line: &&str| !line.starts_with("PATH=") && !line.contains("_SSL");
         Vec::from_iter(output.lines().filter(wanted)).join(" ")
     };

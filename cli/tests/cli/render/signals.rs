@@ -147,7 +147,8 @@ fn a_child_gets_the_terminal_when_it_reads_it() {
 
     // With a child that does not read, Ctrl-C is ours.
     let scratch = Scratch::with_child(r#"kill_signal = "SIGTERM""#);
-    let (mut keyboard, mut daemon) = on_terminal(&mut scratch.wrapped("setsid --ctty", "-config c.hcl"));
+    let (mut keyboard, mut daemon) =
+        on_terminal(&mut scratch.wrapped("setsid --ctty", "-config c.hcl"));
     scratch.becomes("events", "start:1 ");
     keyboard.write_all(b"\x03").unwrap();
     assert_eq!((daemon.exit_code(), &*scratch.read("events")), (Some(12), "start:1 TERM:1 "));
