@@ -1,4 +1,4 @@
-//! The `consul` block as the address, options and credentials of the Consul backend.
+//! The `consul` block as the Consul backend takes it. What is not given keeps the backend's default.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -18,10 +18,11 @@ pub(super) fn source(settings: &Settings, lookup: Lookup) -> SourceConfig {
     let retry = Retry::of(&given.retry);
     let options = [
         ("address", Some(text(&given.address).unwrap_or_else(|| "127.0.0.1:8500".into()))),
-        ("tls", Some(given.ssl.is_on().to_string())),
-        ("ns", text(&given.namespace)),
+        // The variables are already merged in, by consul-template's rules.
+        ("env", Some("false".into())),
+        ("namespace", text(&given.namespace)),
         ("partition", lookup("CONSUL_PARTITION")),
-        ("max-stale", duration(settings.max_stale.or(Some(Duration::from_secs(2))))),
+        ("max-stale", duration(settings.max_stale)),
         ("wait", duration(settings.block_query_wait)),
         ("max-connections", given.max_connections.map(|most| most.to_string())),
         ("backoff", duration(given.retry.backoff)),
@@ -46,7 +47,7 @@ pub(super) fn source(settings: &Settings, lookup: Lookup) -> SourceConfig {
     let credentials =
         [("token", token), ("auth", value(given.auth.joined())), ("ca", value(tls.ca_pem))];
     SourceConfig {
-        url: "consul://".into(),
+        url: if given.ssl.is_on() { "consul+https://" } else { "consul://" }.into(),
         options: given_only(options),
         credentials: given_only(credentials),
         retry,

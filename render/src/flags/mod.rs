@@ -23,12 +23,14 @@ pub enum Request {
 pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Request, String> {
     let mut arguments = arguments.into_iter().peekable();
     let (mut flags, mut version) = (Flags::default(), false);
+    let mut last_secret = None;
     while let Some(argument) = arguments.next_if(|word| is_flag(word.as_bytes())) {
         if argument == "--" {
             break;
         }
         let (name, attached) = split(argument.as_bytes());
         let flag = find(&name)?;
+        last_secret = Some(flag).filter(|flag| flag.takes_secret());
         let value = match attached {
             Some(value) => value.to_owned(),
             None if flag.placeholder.is_empty() => "true".into(),
@@ -47,7 +49,10 @@ pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Request, S
     }
     // Parsing ends at the first stray word. What follows may be flags with secrets.
     if let Some(stray) = arguments.next() {
-        return Err(format!("cli: extra args: [{stray:?}]"));
+        return Err(match last_secret {
+            Some(flag) => format!("cli: extra args: a word follows the value of -{}", flag.name),
+            None => format!("cli: extra args: [{stray:?}]"),
+        });
     }
     Ok(if version { Request::Version(flags) } else { Request::Render(flags) })
 }

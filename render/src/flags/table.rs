@@ -11,6 +11,12 @@ pub(super) struct Flag {
     pub help: &'static str,
 }
 
+impl Flag {
+    pub fn takes_secret(&self) -> bool {
+        ["TOKEN", "PASSWORD", "VALUE"].iter().any(|word| self.placeholder.contains(word))
+    }
+}
+
 type Row = (&'static str, &'static str, &'static str, &'static str);
 
 #[rustfmt::skip]

@@ -11,6 +11,7 @@ mod merge;
 mod scalars;
 mod shorthand;
 
+use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -121,7 +122,7 @@ blocks! {
     Consul or shorthand::consul {
         address: Option<String>,
         auth: Auth,
-        max_connections: Option<u32>,
+        max_connections: Option<NonZeroU16>,
         namespace: Option<String>,
         retry: Retry,
         ssl: Ssl,

@@ -1,6 +1,7 @@
 //! The types of single values. In a file, no string, number or boolean stands for another.
 
 use std::ffi::OsString;
+use std::num::NonZeroU16;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -112,10 +113,10 @@ impl Scalar for i64 {
     }
 }
 
-impl Scalar for u32 {
+impl Scalar for NonZeroU16 {
     fn read(value: &Value, reader: &mut Reader) -> Result<Self, String> {
-        let number = i64::read(value, reader)?.try_into();
-        number.map_err(|_| reader.about(format!("expected a number from 0 to {}", Self::MAX)))
+        let number = i64::read(value, reader)?.try_into().ok().and_then(Self::new);
+        number.ok_or_else(|| reader.about(format!("expected a number from 1 to {}", Self::MAX)))
     }
 }
 
@@ -194,7 +195,8 @@ impl Scalar for Account {
         Ok(Self(match value {
             // What chown takes for "leave it".
             Value::Integer(-1, _) => String::new(),
-            Value::Integer(..) => u32::read(value, reader)?.to_string(),
+            Value::Integer(number @ 0..=0xffff_fffe, _) => number.to_string(),
+            Value::Integer(..) => return Err(reader.about("no account has this number")),
             _ => String::read(value, reader)?,
         }))
     }
