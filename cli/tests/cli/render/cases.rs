@@ -3,6 +3,9 @@
 use std::fs;
 use std::path::Path;
 
+use liveconf_testkit::consul::{Consul, Options};
+use serde_json::Value;
+
 use crate::support::{Scratch, in_repository};
 
 #[test]
@@ -10,21 +13,36 @@ fn every_case_renders_or_fails_as_in_consul_template() {
     let folder = fs::read_dir(in_repository("cli/tests/cli/render/cases")).unwrap();
     let paths = folder.map(|entry| entry.unwrap().path());
     let cases: Vec<_> = paths.filter(|path| path.extension() == Some("tpl".as_ref())).collect();
-    assert!(cases.len() >= 149);
+    assert!(cases.len() >= 191);
+    let consul = seeded_consul();
     let failures: Vec<_> = cases
         .iter()
-        .filter_map(|case| check(case).err().map(|why| format!("{}: {why}", case.display())))
+        .filter_map(|case| {
+            check(case, &consul).err().map(|why| format!("{}: {why}", case.display()))
+        })
         .collect();
     assert!(failures.is_empty(), "{} fail:\n{}", failures.len(), failures.join("\n"));
 }
 
-fn check(case: &Path) -> Result<(), String> {
+fn seeded_consul() -> Consul {
+    let consul = Consul::start(Options { connect: true, ..Options::default() });
+    let seed: Vec<Value> = serde_json::from_str(include_str!("cases/seed.json")).unwrap();
+    for write in seed {
+        let body = write["body"].as_str().map_or_else(|| write["body"].to_string(), String::from);
+        let answer = consul.admin.request("PUT", write["path"].as_str().unwrap(), body.as_bytes());
+        answer.unwrap().json().unwrap();
+    }
+    consul
+}
+
+fn check(case: &Path, consul: &Consul) -> Result<(), String> {
     let scratch = Scratch::with(&[]);
     let (name, destination) = (case.file_name().unwrap().to_str().unwrap(), scratch.path("out"));
     let run = scratch
         .render_command("-once", &[&format!("{name}:{}", destination.display())])
         .current_dir(case.parent().unwrap())
         .envs([("CASE_SET", "present"), ("CASE_EMPTY", "")])
+        .env("CONSUL_HTTP_ADDR", consul.address().to_string())
         .env("TMPDIR", scratch.path(""))
         .output()
         .unwrap();

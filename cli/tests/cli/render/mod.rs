@@ -3,6 +3,7 @@
 mod access;
 mod cases;
 mod commands;
+mod consul_functions;
 mod daemon;
 mod exec;
 mod files;

@@ -2,6 +2,8 @@
 
 mod reader;
 mod sharing;
+#[cfg(test)]
+mod tests;
 
 use liveconf_core::Resource;
 use liveconf_template::time::TIME;

@@ -45,6 +45,10 @@ impl Reader {
         match self.ty.kind() {
             Kind::List(_) if *self.ty == TAGS => super::empty(&TAGS),
             Kind::Struct(_) if *self.ty == TIME => Time::ZERO.into(),
+            Kind::Struct(fields) => {
+                let values = fields.iter().map(|field| Self { ty: field.ty, ..self }.absent());
+                Struct::new(self.ty, values.collect()).into()
+            }
             _ => self.ty.zero(),
         }
     }

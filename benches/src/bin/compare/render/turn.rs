@@ -35,6 +35,7 @@ impl Bench<'_> {
     pub fn reset(&self, site: &Site) {
         self.consul.restart();
         site.populate(self.consul);
+        self.settle();
     }
 
     /// One run with `-once`, which must write exactly `files`.
@@ -65,7 +66,7 @@ impl Bench<'_> {
         let process = renderer.start(&folder, self.consul.address(), false)?;
         let mut measure = || {
             folder.await_files(&site.files(), self.timeout())?;
-            thread::sleep(self.pause() * 5);
+            self.settle();
             self.single_changes(&process, &folder, &mut site, into)?;
             into.consul_cpu = Some(self.churn(&mut site, Some(&folder))?);
             into.connections = Some(Count(process.connections_to(self.consul.address())?));
@@ -84,7 +85,7 @@ impl Bench<'_> {
         let folder = Folder::create(&text)?;
         let process = renderer.start(&folder, self.consul.address(), false)?;
         folder.explain(renderer, folder.await_files(&text, self.timeout()))?;
-        thread::sleep(self.pause() * 5);
+        self.settle();
         Ok(Measurements { memory: Some(Bytes(process.peak_memory()?)), ..idle })
     }
 
@@ -121,6 +122,11 @@ impl Bench<'_> {
             folder.await_files(&site.files(), self.timeout())?;
         }
         Ok((cpu_time_of(self.consul.pid())? - before) / changes)
+    }
+
+    /// Keeps the tail of a load out of what is measured next.
+    fn settle(&self) {
+        thread::sleep(self.pause() * 5);
     }
 
     fn pause(&self) -> Duration {
