@@ -30,6 +30,8 @@ pub struct Options {
     pub socket: bool,
     /// Runs Connect's certificate authority.
     pub connect: bool,
+    /// Makes it a second server, `n2`, of the cluster whose [`Consul::gossip_address`] this is.
+    pub join: Option<SocketAddr>,
     /// More configuration, such as `limits { http_max_conns_per_client = 20 }`. It wins.
     pub hcl: String,
 }
@@ -78,10 +80,18 @@ impl Consul {
             let socket = scratch.path("consul.sock");
             config["addresses"] = json!({"http": format!("127.0.0.1 unix://{}", socket.display())});
         }
+        if let Some(other) = options.join {
+            config["node_name"] = json!("n2");
+            config["retry_join"] = json!([other.to_string()]);
+        }
         scratch.write("config/1.json", config.to_string());
         scratch.write("config/2.hcl", options.hcl);
 
-        let mode = if options.durable { "-server -bootstrap -data-dir=data" } else { "-dev" };
+        let mode = match (options.join, options.durable) {
+            (Some(_), _) => "-server -data-dir=data",
+            (None, true) => "-server -bootstrap -data-dir=data",
+            (None, false) => "-dev",
+        };
         let flags = ["agent", "-config-dir=config"].into_iter().chain(mode.split(' '));
         let server = Server::new(&PACKAGE.program("consul"), flags, &scratch);
         let admin = Http::new(format!("http://{}", ports[0].address()), None, ROOT_TOKEN);
@@ -98,6 +108,11 @@ impl Consul {
     /// Where it serves HTTPS, if asked to.
     pub fn tls_address(&self) -> SocketAddr {
         self.ports[1].address()
+    }
+
+    /// Where other agents join it.
+    pub fn gossip_address(&self) -> SocketAddr {
+        self.ports[3].address()
     }
 
     /// A file with the certificate of [`Self::authority`].

@@ -19,6 +19,13 @@ struct State {
     mode: Mode,
     links: Vec<Arc<Link>>,
     accepted: usize,
+    traffic: Arc<Mutex<Traffic>>,
+}
+
+#[derive(Default)]
+struct Traffic {
+    requests: Vec<String>,
+    downloaded: usize,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -32,6 +39,7 @@ enum Mode {
 struct Link {
     ends: [TcpStream; 2],
     swallowing: AtomicBool,
+    traffic: Arc<Mutex<Traffic>>,
 }
 
 impl Proxy {
@@ -53,6 +61,16 @@ impl Proxy {
     /// How many connections there have been, refused ones included.
     pub fn connections(&self) -> usize {
         self.state.lock().accepted
+    }
+
+    /// The method and target of each plain HTTP/1.1 request so far, such as `GET /v1/kv/a?stale`.
+    pub fn requests(&self) -> Vec<String> {
+        self.state.lock().traffic.lock().requests.clone()
+    }
+
+    /// How many bytes the server has sent.
+    pub fn downloaded(&self) -> usize {
+        self.state.lock().traffic.lock().downloaded
     }
 
     /// Closes every open connection.
@@ -97,7 +115,8 @@ fn accept(listener: &TcpListener, server: SocketAddr, state: &Weak<Mutex<State>>
             && let Ok(server) = TcpStream::connect(server)
         {
             let swallowing = AtomicBool::new(state.mode == Mode::Swallow);
-            let link = Arc::new(Link { ends: [client, server], swallowing });
+            let traffic = state.traffic.clone();
+            let link = Arc::new(Link { ends: [client, server], swallowing, traffic });
             for (from, link) in [link.clone(), link.clone()].into_iter().enumerate() {
                 thread::spawn(move || link.pump(from));
             }
@@ -113,12 +132,22 @@ impl Link {
         let swallowing = || self.swallowing.load(Ordering::SeqCst);
         let mut buffer = [0; 16 << 10];
         while let Ok(length @ 1..) = source.read(&mut buffer) {
+            self.record(from, &buffer[..length]);
             if !swallowing() && sink.write_all(&buffer[..length]).is_err() {
                 break;
             }
         }
         if !swallowing() {
             self.close();
+        }
+    }
+
+    fn record(&self, from: usize, bytes: &[u8]) {
+        if from == 1 {
+            self.traffic.lock().downloaded += bytes.len();
+        } else if let Some((request, _)) = String::from_utf8_lossy(bytes).split_once(" HTTP/1.1\r")
+        {
+            self.traffic.lock().requests.push(request.into());
         }
     }
 

@@ -101,10 +101,12 @@ impl Api {
         };
         let reply = self.send_stale(client, first).await?;
         let answer = reply.map(|reply| Answer::new(what, reply)).transpose()?;
-        // An index that went back may only be a follower's, so the leader decides.
-        let leader_spoke = self.settings.max_stale.is_zero();
         let answer = match answer {
-            Some(answer) if leader_spoke || !ask.known.is_ahead_of(&answer) => answer,
+            Some(answer) if !ask.known.is_ahead_of(&answer) => answer,
+            // It may be from a follower, or from a new leader that has yet to apply its log.
+            Some(_) if what.family() != Family::Other => {
+                Answer::new(what, self.send(client, request.param("consistent", "")).await?)?
+            }
             _ => Answer::new(what, self.send(client, request).await?)?,
         };
         // Most answers raise no doubt, and so need not carry that future's size.

@@ -59,11 +59,13 @@ impl Mirror {
         }
     }
 
-    /// Whether a watch was turned away. If so its feed does without, and the budget shrinks.
+    /// Whether a watch got no connection. If so the budget shrinks, and its feed does without.
+    /// Should that be an outage, the feed's next read will tell.
     pub(super) fn is_crowded_out(&mut self, id: FeedId, result: &Result<Answer, Failure>) -> bool {
-        let Err(Failure { reach: Reach::Link(Error::TurnedAway(_)), .. }) = result else {
+        let Err(Failure { reach: Reach::Link(error), .. }) = result else { return false };
+        if !matches!(error, Error::TurnedAway(_) | Error::Unreachable(_)) {
             return false;
-        };
+        }
         self.interrupted = self.tick();
         self.shrink_budget();
         if let Some(feed) = self.feeds.get_mut(&id) {
@@ -79,7 +81,7 @@ impl Mirror {
         self.budget.shrink(held, Instant::now());
         if before.is_none() {
             let endpoint = &self.api.settings.endpoint;
-            let message = "it takes no more connections from here; making do with fewer";
+            let message = "no more connections can be opened; making do with fewer";
             self.host.log(Level::Warn, format_args!("{endpoint}: {message}"));
         }
         self.plan_soon();

@@ -17,8 +17,8 @@ use crate::query::{Family, Query};
 /// For the endpoints that cannot block.
 const POLL_INTERVAL: Duration = Duration::from_secs(15);
 
-const STATE_LOST: &str = "Consul has lost its state and now has nothing here; \
-                          the last data is kept until it has some again";
+const STATE_LOST: &str = "Consul has lost its state; what it now shows as empty keeps its last \
+                          data until it has some again";
 
 /// For an answer to a watch: the index that it blocked on, and whether its whole wait passed.
 type Woken = Option<(u64, bool)>;
@@ -164,14 +164,16 @@ impl Mirror {
                 && answer.index == Some(feed.index)
                 && feed.query.what.family() == Family::Catalog
             {
-                feed.doubt.get_or_insert(Doubt::Hidden);
+                let may_have_restarted = feed.answered < Some(self.interrupted);
+                let doubt = if may_have_restarted { Doubt::StateLost } else { Doubt::Hidden };
+                feed.doubt.get_or_insert(doubt);
             }
             if answer.filtered || feed.doubt == Some(Doubt::Hidden) {
                 return Err(Failure::hidden());
             }
             if feed.doubt == Some(Doubt::StateLost) {
-                let fault = Fault::new(FaultCode::Stale, feed.query.to_string(), STATE_LOST);
-                self.raise(id, &fault);
+                let place = self.api.settings.endpoint.to_string();
+                self.raise(id, &Fault::new(FaultCode::Stale, place, STATE_LOST));
                 return Ok(false);
             }
         }

@@ -81,16 +81,13 @@ impl Mirror {
 
     /// Sends a feed's change to its members, and clears its fault.
     pub(super) fn publish(&mut self, feed_id: FeedId, change: &Change) {
+        self.clear_fault(feed_id);
         let Some(feed) = self.feeds.get_mut(&feed_id) else { return };
         let (kind, is_ordered) = (feed.query.what.kind(), feed.query.is_ordered());
-        let mended = feed.fault_place.take();
         let mut touched = Vec::new();
         for member in &mut feed.members {
             let (id, is_new) = (member.id, std::mem::take(&mut member.is_new));
             let Some(set) = self.sets.get_mut(&id) else { continue };
-            if let Some(place) = &mended {
-                self.outbox.batch().clear(id, place);
-            }
             if !is_new && !change.is_news {
                 continue;
             }
@@ -137,13 +134,23 @@ impl Mirror {
     }
 
     pub(super) fn raise(&mut self, feed_id: FeedId, fault: &Fault) {
+        self.clear_fault(feed_id);
         let Some(feed) = self.feeds.get_mut(&feed_id) else { return };
-        let earlier = feed.fault_place.replace(fault.place.clone());
+        feed.fault_place = Some(fault.place.clone());
         for member in &feed.members {
-            if let Some(place) = &earlier {
-                self.outbox.batch().clear(member.id, place);
-            }
             self.outbox.batch().raise(member.id, fault);
+        }
+    }
+
+    fn clear_fault(&mut self, feed_id: FeedId) {
+        let feed = self.feeds.get_mut(&feed_id);
+        let Some(place) = feed.and_then(|feed| feed.fault_place.take()) else { return };
+        for member in &self.feeds[&feed_id].members {
+            // Another of the subscription's feeds may have a fault of the whole agent too.
+            let has_same = |other| self.feeds[other].fault_place.as_ref() == Some(&place);
+            if !self.sets[&member.id].feeds.iter().any(has_same) {
+                self.outbox.batch().clear(member.id, &place);
+            }
         }
     }
 
@@ -158,7 +165,8 @@ impl Mirror {
             listed.filter(|it| it.starts_with(&follower.name_prefix)).collect();
         let is_over = |name: &String, feed: &mut FeedId| {
             let feed = &self.feeds[feed];
-            !listed.contains(&**name) && feed.holdings.is_empty() && !feed.has_new_members()
+            let is_settled = feed.fault_place.is_none() && !feed.has_new_members();
+            is_settled && feed.holdings.is_empty() && !listed.contains(&**name)
         };
         let over: Vec<_> = follower.services.extract_if(is_over).map(|(_, feed)| feed).collect();
         set.feeds.retain(|feed| !over.contains(feed));
@@ -166,12 +174,7 @@ impl Mirror {
         let new: Vec<_> = new.map(String::from).collect();
         let (scope, filters) = (catalog.query.scope.clone(), follower.filters.clone());
 
-        for feed in over {
-            if let Some(place) = &self.feeds[&feed].fault_place {
-                self.outbox.batch().clear(id, place);
-            }
-            self.leave(id, feed);
-        }
+        over.into_iter().for_each(|feed| self.leave(id, feed));
         for name in new {
             let (what, filters) = (What::Instances(name.clone()), filters.clone());
             let feed = self.feed_for(Role::Data, Query { what, scope: scope.clone(), filters });

@@ -115,7 +115,8 @@ fn instances_are_filtered_ordered_and_followed() {
 #[test]
 fn nodes_and_datacenters() {
     let consul = plain_consul();
-    let scene = Scene::open(at(consul.address()));
+    // This Consul wakes no query when its node is deleted.
+    let scene = Scene::open(at(consul.address()).option("wait", "1s"));
     let nodes = scene.load(Selector::kind("node"));
     let own = scene.load(Selector::kind("node-services"));
     let other = scene.load(Selector::kind("node-services").name("far"));

@@ -5,11 +5,39 @@ use std::ops::Deref;
 
 use liveconf_core::{FaultCode, Registry, Selector, Status, Store, StoreBuilder, SubscriptionId};
 use liveconf_testkit::consul::{Consul, Options};
-use liveconf_testkit::{PATIENCE, wait_for};
-use serde_json::Value;
+use liveconf_testkit::{PATIENCE, Proxy, wait_for};
+use serde_json::{Value, json};
 
 pub fn plain_consul() -> Consul {
     Consul::start(Options::default())
+}
+
+pub fn consul_with_acls(hcl: &str) -> Consul {
+    Consul::start(Options { acls: true, hcl: hcl.into(), ..Options::default() })
+}
+
+/// `PREFIX0000`, `PREFIX0001` and so on.
+pub fn numbered(prefix: &str, count: usize) -> Vec<String> {
+    (0..count).map(|n| format!("{prefix}{n:04}")).collect()
+}
+
+/// Gives each service one instance, on port 80 of the node `a`.
+pub fn register_all(consul: &Consul, services: &[String]) {
+    consul.register(&json!({"Node": "a", "Address": "127.0.0.1"}));
+    consul.transact(services.iter().map(|name| {
+        let service = json!({"ID": name, "Service": name, "Port": 80});
+        json!({"Service": {"Verb": "set", "Node": "a", "Service": service}})
+    }));
+}
+
+/// How many of the requests so far have held every one of `words`.
+pub fn count(proxy: &Proxy, words: &[&str]) -> usize {
+    proxy.requests().iter().filter(|line| words.iter().all(|word| line.contains(word))).count()
+}
+
+#[track_caller]
+pub fn await_watches(proxy: &Proxy, watches: usize) {
+    wait_for("the watches", || count(proxy, &["index="]) >= watches);
 }
 
 pub fn key(name: impl Into<String>) -> Selector {
@@ -24,10 +52,10 @@ pub fn instances(service: &str) -> Selector {
     Selector::kind("instance").name_prefix(format!("{service}/"))
 }
 
-/// It ignores the environment, and retries quickly.
+/// It ignores the environment and retries quickly. No watch ends by itself within a test.
 pub fn builder(url: impl Into<String>) -> StoreBuilder {
     let builder = Store::builder(url.into()).option("env", "false");
-    builder.option("backoff", "20ms").option("max-backoff", "300ms")
+    builder.option("wait", "10m").option("backoff", "20ms").option("max-backoff", "300ms")
 }
 
 pub fn at(address: impl Display) -> StoreBuilder {

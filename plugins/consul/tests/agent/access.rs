@@ -1,0 +1,61 @@
+//! Tokens and ACLs.
+
+use liveconf_core::{FaultCode, Status};
+use liveconf_testkit::Scratch;
+use liveconf_testkit::consul::instance;
+
+use crate::scene::*;
+
+const KEYS: &str = r#"key_prefix "" { policy = "read" } "#;
+const SERVICES: &str = r#"service_prefix "" { policy = "read" } "#;
+const NODES: &str = r#"node_prefix "" { policy = "read" } "#;
+
+#[test]
+fn a_revoked_token_keeps_the_data_until_its_file_has_a_new_one() {
+    let (consul, scratch) = (consul_with_acls(""), Scratch::default());
+    consul.put_key("app/a", "old");
+    let token = consul.create_token(KEYS);
+    let file = scratch.path("token");
+    let builder = at(consul.address()).option("token-file", file.to_str().unwrap());
+    let scene = Scene::open(builder.option("wait", "500ms"));
+    let ids = scene.subscribe_all([key("app/a"), tree("app/")]).unwrap();
+    scene.await_fault(ids[1], FaultCode::Denied, "cannot read the token file");
+    assert_eq!(scene.status(ids[1]), Status::Syncing);
+    scratch.write("token", format!("\u{feff}{}\r\n", token.secret));
+    ids.iter().for_each(|&id| scene.await_live(id));
+
+    consul.revoke(&token);
+    ids.iter().for_each(|&id| scene.await_fault(id, FaultCode::Denied, "ACL not found"));
+    let faults = scene.health().faults;
+    assert!(faults.len() == 1 && !faults[0].to_string().contains(&token.secret));
+    ids.iter().for_each(|&id| assert_eq!(scene.field(id, "/Value"), "old"));
+
+    consul.put_key("app/a", "new");
+    scratch.write("token", consul.create_token(KEYS).secret);
+    ids.iter().for_each(|&id| scene.await_value(id, "new"));
+    assert_eq!(scene.health().faults, []);
+}
+
+#[test]
+fn a_result_that_acls_empty_in_silence_is_kept() {
+    let consul = consul_with_acls("");
+    consul.put_key("app/a", "1");
+    consul.register(&instance("web", "a", 80, "passing"));
+    let all = [KEYS, SERVICES, NODES].join("\n");
+    let token = consul.create_token(&all);
+    let builder = at(consul.address()).credential("token", &*token.secret);
+    let scene = Scene::open(builder.option("wait", "500ms"));
+    let (keys, web) = (scene.load(tree("app/")), scene.load(instances("web")));
+
+    for (left, hidden) in [([SERVICES, NODES], keys), ([KEYS, NODES], web), ([KEYS, SERVICES], web)]
+    {
+        consul.set_rules(&token, &left.join("\n"));
+        scene.await_fault(hidden, FaultCode::Denied, "");
+        assert_eq!(scene.snapshot().len(), 2);
+        consul.set_rules(&token, &all);
+        scene.await_live(hidden);
+    }
+    consul.delete_key("app/a");
+    consul.deregister("a", "web");
+    [keys, web].into_iter().for_each(|id| scene.await_names(id, &[]));
+}
