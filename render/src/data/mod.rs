@@ -196,6 +196,7 @@ impl Data {
         for id in mem::take(&mut self.orphans) {
             if self.readings[id.0].readers.is_empty() {
                 let reading = self.readings.remove(id.0);
+                log::debug!(target: "watcher", "{} is no longer needed", reading.name);
                 self.by_call.remove(&reading.key);
                 self.watches.leave(reading.watch, id, &mut self.sources);
             }

@@ -36,7 +36,7 @@ fn nested_lookups_are_followed_and_unused_ones_dropped() {
     let daemon = site.daemon("", &["in:out"]);
     site.scratch.becomes("out", "web:80");
     site.put("which", "api", ("out", "api:90"));
-    daemon.logs_times("1 new watches, 2 in all", 2);
+    daemon.logs("health.service(web|passing) is no longer needed");
 
     site.consul.register(&instance("web", "n2", 81, "passing"));
     site.consul.register(&instance("api", "n2", 91, "passing"));
