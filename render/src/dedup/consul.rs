@@ -5,11 +5,9 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use liveconf_core::{Resource, Selector, Store, View};
-use log::debug;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-/// Dropping it destroys it, which deletes the keys that it holds.
 pub struct Session {
     store: Arc<Store>,
     id: String,
@@ -37,10 +35,11 @@ pub fn selector(key: &str) -> Selector {
 
 impl Session {
     pub fn create(store: Arc<Store>, ttl: Duration) -> Result<Self, String> {
-        let settings = json!({"Name": "liveconf de-duplication", "Behavior": "delete",
-            "TTL": format!("{}ms", ttl.as_millis()), "LockDelay": "1ms"});
+        let ttl = format!("{}ms", ttl.as_millis());
+        let name = "liveconf de-duplication";
+        let settings = json!({"name": name, "behavior": "delete", "ttl": ttl, "lock_delay": "1ms"});
         let answer = call(&store, "session.create", &settings)?;
-        let id = answer["ID"].as_str().ok_or("Consul gave the session no id")?.into();
+        let id = answer["id"].as_str().ok_or("Consul gave the session no id")?.into();
         Ok(Self { store, id })
     }
 
@@ -49,36 +48,30 @@ impl Session {
     }
 
     pub fn renew(&self) -> Result<(), String> {
-        match call(&self.store, "session.renew", &json!({"ID": self.id}))? {
-            Value::Bool(false) => Err("the session has expired".into()),
-            _ => Ok(()),
-        }
+        let answer = call(&self.store, "session.renew", &json!({"id": self.id}))?;
+        if answer["alive"] == true { Ok(()) } else { Err("the session has expired".into()) }
+    }
+
+    /// Deletes the keys that it holds.
+    pub fn destroy(&self) -> Result<(), String> {
+        call(&self.store, "session.destroy", &json!({"id": self.id})).map(drop)
     }
 
     /// Takes or keeps the key's lock, and sets its value in the same step.
     pub fn put(&self, key: &str, value: &[u8]) -> Result<Put, String> {
-        let put =
-            json!({"Key": key, "ValueBase64": BASE64_STANDARD.encode(value), "Acquire": self.id});
-        match call(&self.store, "key.put", &put) {
-            Ok(Value::Bool(true)) => Ok(Put::Written),
-            Ok(_) => Ok(Put::Refused),
-            Err(cause) if cause.contains(" 413") => Ok(Put::TooLarge),
-            Err(cause) => Err(cause),
-        }
-    }
-}
-
-impl Drop for Session {
-    fn drop(&mut self) {
-        if let Err(cause) = call(&self.store, "session.destroy", &json!({"ID": self.id})) {
-            debug!(target: "dedup", "the session is left to expire: {cause}");
-        }
+        let value = BASE64_STANDARD.encode(value);
+        let input = json!({"key": key, "value_base64": value, "acquire": self.id});
+        Ok(match call(&self.store, "key.put", &input)? {
+            answer if answer["done"] == true => Put::Written,
+            answer if answer["too_large"] == true => Put::TooLarge,
+            _ => Put::Refused,
+        })
     }
 }
 
 fn call(store: &Store, action: &str, input: &Value) -> Result<Value, String> {
     let answer = store.call(action, input.to_string().as_bytes()).map_err(|it| it.to_string())?;
-    Ok(serde_json::from_slice(&answer).unwrap_or_default())
+    serde_json::from_slice(&answer).map_err(|error| format!("{action}: {error}"))
 }
 
 #[derive(Default, Deserialize)]

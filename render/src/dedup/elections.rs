@@ -27,6 +27,8 @@ pub struct Elections {
     /// Where the next search for a due seat starts, so that a busy one starves no other.
     turn: usize,
     session: Option<Session>,
+    /// One that has failed. It may still hold keys, with data that has stopped.
+    abandoned: Option<Session>,
     /// When the session is next renewed, or created.
     session_due: Instant,
     /// How many sessions in a row have not lasted until their first renewal.
@@ -52,6 +54,7 @@ impl Elections {
             snapshot,
             turn: 0,
             session: None,
+            abandoned: None,
             session_due: Instant::now(),
             failures: 0,
             unanswered: 0,
@@ -85,7 +88,9 @@ impl Elections {
                 self.lose_session(&cause);
             }
         }
-        self.session = None;
+        if let Some(Err(cause)) = self.session.or(self.abandoned).map(|it| it.destroy()) {
+            debug!(target: "dedup", "the session is left to expire: {cause}");
+        }
         self.seats.iter().for_each(|(subscription, _)| self.store.unsubscribe(*subscription));
     }
 
@@ -116,6 +121,10 @@ impl Elections {
 
     fn keep_session(&mut self, now: Instant) -> Result<(), String> {
         self.session_due = now + self.ttl / RENEWALS;
+        if let Some(abandoned) = &self.abandoned {
+            abandoned.destroy()?;
+            self.abandoned = None;
+        }
         // This thread alone could hold the seats for ever, while nothing is published.
         self.unanswered = if self.post.roles.knock() { 0 } else { self.unanswered + 1 };
         if self.unanswered >= RENEWALS {
@@ -133,8 +142,8 @@ impl Elections {
         Ok(())
     }
 
-    /// Ending the session frees the keys, so no follower is left with data that has stopped.
     fn lose_session(&mut self, cause: &str) {
+        self.abandoned = self.session.take().or(self.abandoned.take());
         self.failures = self.failures.saturating_add(1);
         if self.failures == 1 {
             // Most often it has only expired, and a new one spares everyone their own queries.
@@ -145,8 +154,9 @@ impl Elections {
                 warn!(target: "dedup", "using own queries, as no session can be held: {cause}");
             }
             self.seats.iter_mut().for_each(|(_, seat)| seat.withdraw());
-            self.session_due = Instant::now() + backoff(self.failures - 1);
+            // While it may hold keys, followers depend on the next try.
+            let longest = if self.abandoned.is_some() { self.ttl / RENEWALS } else { Duration::MAX };
+            self.session_due = Instant::now() + backoff(self.failures - 1).min(longest);
         }
-        self.session = None;
     }
 }
