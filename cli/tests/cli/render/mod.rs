@@ -5,6 +5,7 @@ mod cases;
 mod commands;
 mod consul_functions;
 mod daemon;
+mod dedup;
 mod exec;
 mod files;
 mod live;
