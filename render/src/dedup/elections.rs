@@ -155,7 +155,8 @@ impl Elections {
             }
             self.seats.iter_mut().for_each(|(_, seat)| seat.withdraw());
             // While it may hold keys, followers depend on the next try.
-            let longest = if self.abandoned.is_some() { self.ttl / RENEWALS } else { Duration::MAX };
+            let longest =
+                if self.abandoned.is_some() { self.ttl / RENEWALS } else { Duration::MAX };
             self.session_due = Instant::now() + backoff(self.failures - 1).min(longest);
         }
     }

@@ -28,7 +28,8 @@ impl Instance {
     fn start(consul: &Consul, template: &str, flags: &str) -> Self {
         let config = r#"deduplicate { ttl = "10s" }"#;
         let scratch = Scratch::with(&[("in", template), ("c.hcl", config)]);
-        let flags = format!("-config c.hcl -log-level debug -consul-addr {} {flags}", consul.address());
+        let flags =
+            format!("-config c.hcl -log-level debug -consul-addr {} {flags}", consul.address());
         let mut command = scratch.render_command(&flags, &["in:out:printf x >> runs"]);
         Self { daemon: Daemon::spawn(command.env("FLAGS", &flags)), scratch }
     }
@@ -159,7 +160,8 @@ fn a_follower_needs_no_queries_even_for_data_that_it_could_not_read() {
 #[test]
 fn a_follower_asks_for_what_its_leader_does_not() {
     let consul = consul(Options::default());
-    let template = r#"{{ key "a" }}{{ if env "FLAGS" | regexMatch "stale" }}{{ key "name" }}{{ end }}"#;
+    let template =
+        r#"{{ key "a" }}{{ if env "FLAGS" | regexMatch "stale" }}{{ key "name" }}{{ end }}"#;
     let _leader = Instance::leader(&consul, template, "");
     let follower = Instance::start(&consul, template, "-max-stale 1s");
     follower.shows("1web");
@@ -266,7 +268,8 @@ fn a_leader_whose_queries_fail_leaves_them_to_its_followers() {
 #[test]
 fn a_leader_whose_rendering_is_stuck_gives_way() {
     let consul = consul(Options::default());
-    let template = r#"{{ key "a" }}{{ plugin "sh" "-c" "while [ -e stuck ]; do sleep 0.1; done" }}"#;
+    let template =
+        r#"{{ key "a" }}{{ plugin "sh" "-c" "while [ -e stuck ]; do sleep 0.1; done" }}"#;
     let leader = Instance::leader(&consul, template, "");
     let follower = Instance::start(&consul, template, "");
     follower.shows("1");
