@@ -10,6 +10,7 @@ mod mirror;
 mod query;
 mod resolve;
 mod settings;
+mod url;
 
 use std::sync::Arc;
 

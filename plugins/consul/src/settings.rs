@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use liveconf_core::backend::{BoxError, Config};
-use liveconf_plugin_support::http::{self, Address, Endpoint, HeaderValue, basic_auth};
+use liveconf_plugin_support::http::{self, Endpoint, HeaderValue, basic_auth};
 use liveconf_plugin_support::{Secret, options};
-use percent_encoding::percent_decode_str;
 
 use crate::query::Params;
+use crate::url::Url;
 
 const PARAMETERS: [&str; 13] = [
     "address",
@@ -42,6 +42,10 @@ const VARIABLES: [(&str, &str); 12] = [
     ("CONSUL_HTTP_SSL_VERIFY", "verify"),
 ];
 
+/// Those that apply to any address.
+const ANYWHERE: [&str; 4] =
+    ["CONSUL_NAMESPACE", "CONSUL_PARTITION", "CONSUL_CACERT", "CONSUL_CAPATH"];
+
 const DEFAULT_ADDRESS: &str = "127.0.0.1:8500";
 
 pub struct Settings {
@@ -73,7 +77,7 @@ impl Settings {
         let use_variables = use_variables.map_err(|cause| format!("env: {cause}"))?;
         let variable = |name: &str| variable(name).filter(|it| use_variables && !it.is_empty());
 
-        let url = Url::parse(config)?;
+        let url = Url::parse(&config.url)?;
         let ambient = ambient_endpoint(url.secure, &variable);
         let address = given.get("address").filter(|address| !address.is_empty());
         let endpoint = match (url.address, address) {
@@ -82,11 +86,12 @@ impl Settings {
             (None, Some(address)) => Endpoint::parse(address, url.secure)?,
             (None, None) => ambient.clone()?,
         };
-        // The variables describe one agent. Another must not get its token.
+        // The credentials are for one agent. Another must not get them, nor pass for it.
         let is_ambient = ambient.is_ok_and(|ambient| {
             ambient.address == endpoint.address && (endpoint.secure || !ambient.secure)
         });
-        let variable = |name: &str| variable(name).filter(|_| is_ambient);
+        let variable =
+            |name: &str| variable(name).filter(|_| is_ambient || ANYWHERE.contains(&name));
 
         let login = config.credential("auth").map(|auth| auth.value.trim_ascii().to_vec());
         let login = login.or(url.login).or_else(|| variable("CONSUL_HTTP_AUTH").map(Into::into));
@@ -162,43 +167,6 @@ fn ambient_endpoint(
     let address = variable("CONSUL_HTTP_ADDR");
     Endpoint::parse(address.as_deref().unwrap_or(DEFAULT_ADDRESS), secure || ssl)
         .map_err(|cause| format!("CONSUL_HTTP_ADDR: {cause}"))
-}
-
-#[derive(Default)]
-struct Url {
-    address: Option<Address>,
-    secure: bool,
-    login: Option<Vec<u8>>,
-    prefix: String,
-}
-
-impl Url {
-    fn parse(config: &Config) -> Result<Self, String> {
-        let (scheme, rest) = config.url.split_once("://").unwrap_or_default();
-        let rest = rest.split('?').next().unwrap_or_default();
-        let decoded = |text| {
-            let decoded = percent_decode_str(text).decode_utf8();
-            decoded.map(String::from).map_err(|_| "the URL's path is not UTF-8")
-        };
-        let secure = match scheme {
-            "consul" | "consul+http" => false,
-            "consul+https" => true,
-            "consul+unix" if rest.is_empty() => return Err("the URL names no socket".into()),
-            "consul+unix" => {
-                let address = Some(Address::Unix(decoded(rest)?.into()));
-                return Ok(Self { address, ..Self::default() });
-            }
-            _ => return Err("the schemes are consul, consul+https and consul+unix".into()),
-        };
-        let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
-        let (login, host) = match authority.rsplit_once('@') {
-            Some((login, host)) => (Some(percent_decode_str(login).collect()), host),
-            None => (None, authority),
-        };
-        let port = if secure { 8501 } else { 8500 };
-        let address = (!host.is_empty()).then(|| Address::tcp(host, port)).transpose()?;
-        Ok(Self { address, secure, login, prefix: decoded(path)? })
-    }
 }
 
 #[cfg(test)]

@@ -19,6 +19,8 @@ pub enum Reach {
     Query,
     /// The agent would answer any query so.
     Agent,
+    /// The agent wants fewer requests.
+    Rate,
     /// The agent did not answer.
     Link(Error),
 }
@@ -37,7 +39,8 @@ impl Failure {
             403 | 500 if cause.contains("ACL not found") => (FaultCode::Denied, Reach::Agent),
             500 if cause.contains("Permission denied") => (FaultCode::Denied, Reach::Query),
             403 => (FaultCode::Denied, Reach::Query),
-            408 | 429 | 500.. => (FaultCode::Unavailable, Reach::Agent),
+            429 => (FaultCode::Unavailable, Reach::Rate),
+            408 | 500.. => (FaultCode::Unavailable, Reach::Agent),
             _ => (FaultCode::Invalid, Reach::Query),
         };
         Self { code, cause, reach, retry_after: reply.retry_after() }

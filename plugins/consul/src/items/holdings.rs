@@ -92,7 +92,8 @@ mod tests {
             let (mut holdings, mut store) = (Holdings::default(), BTreeMap::new());
             for nodes in replies {
                 let body: Value = nodes.iter().map(|(name, n)| json!({"Node": name, "N": n})).collect();
-                prop_assert!(holdings.update(&query, r#"[{"Node":"z"},7]"#, false).is_err());
+                let malformed = r#"[{"Node":"z"},7]"#;
+                prop_assert!(holdings.update(&query, malformed, false).is_err());
                 let change = holdings.update(&query, &body.to_string(), false).unwrap();
                 prop_assert_eq!(change.is_news, store != nodes);
                 for name in change.removed {

@@ -24,6 +24,7 @@ pub struct Reads {
     in_flight: [usize; 2],
     /// The agent, or a proxy before it, does not allow transactions.
     pub no_transactions: bool,
+    pub throttled_until: Option<Instant>,
 }
 
 /// The circumstances in which a request for a feed began.
@@ -98,6 +99,7 @@ impl Mirror {
 
     pub(super) fn dispatch_reads(&mut self) {
         let readers = match &self.outage {
+            _ if self.reads.throttled_until.is_some() => 0,
             Some(outage) => usize::from(outage.quiet_until.is_none()),
             None => self.api.settings.readers(),
         };

@@ -1,15 +1,19 @@
 //! Failures of one query, and of the whole agent.
 
+use std::time::Duration;
+
 use liveconf_core::backend::Level;
 use liveconf_core::{Fault, FaultCode, SubscriptionId};
-use liveconf_plugin_support::Backoff;
 use liveconf_plugin_support::http::Error;
+use liveconf_plugin_support::{Backoff, jitter};
 use tokio::time::Instant;
 
 use super::Mirror;
 use super::dispatch::Ticket;
 use super::feed::{FeedId, Role, Tick, Urgency};
 use crate::api::{Answer, Failure, Reach};
+
+const THROTTLED_PAUSE: Duration = Duration::from_millis(300);
 
 /// While the agent does not answer, there is one fault and one request at a time.
 pub struct Outage {
@@ -100,6 +104,11 @@ impl Mirror {
             // The outage has the fault and sets the pace.
             Reach::Link(Error::Unreachable(_) | Error::TurnedAway(_)) => {
                 return self.request_read(id, Urgency::Now);
+            }
+            // Each feed's own backoff would still add up to a flood.
+            Reach::Rate => {
+                self.reads.throttled_until = Some(Instant::now() + jitter(THROTTLED_PAUSE));
+                self.api.settings.endpoint.to_string()
             }
             Reach::Agent | Reach::Link(_) => self.api.settings.endpoint.to_string(),
         };

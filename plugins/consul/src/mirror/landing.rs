@@ -49,17 +49,18 @@ impl Mirror {
     ) {
         let reach = result.as_ref().err().map(|failure| failure.reach.clone());
         self.reads.no_transactions |= reach == Some(Reach::Query);
+        if let Err(failure @ Failure { reach: Reach::Rate, .. }) = &result {
+            self.fail(tickets[0].feed, failure);
+        }
         let mut answers = result.unwrap_or_default().into_iter();
         for ticket in tickets {
             self.end_read(ticket.feed);
-            let Some(feed) = self.feeds.get_mut(&ticket.feed) else {
-                answers.next();
-                continue;
-            };
-            match answers.next().flatten().filter(|answer| answer.index >= Some(feed.index)) {
+            let answer = answers.next().flatten();
+            let Some(feed) = self.feeds.get_mut(&ticket.feed) else { continue };
+            match answer.filter(|answer| answer.index >= Some(feed.index)) {
                 Some(answer) => self.take(ticket, None, Ok(answer)),
                 None => {
-                    feed.reads_alone = !matches!(reach, Some(Reach::Link(_)));
+                    feed.reads_alone = !matches!(reach, Some(Reach::Link(_) | Reach::Rate));
                     self.request_read(ticket.feed, urgency);
                 }
             }

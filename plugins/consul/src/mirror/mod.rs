@@ -149,6 +149,7 @@ impl Mirror {
             self.alarms.first().map(|(at, _)| *at),
             self.plan_due.map(|(at, _)| at),
             self.budget.grows_at(),
+            self.reads.throttled_until,
             self.outage.as_ref().and_then(|outage| outage.quiet_until),
         ];
         sweeps.chain(others).flatten().min()
@@ -160,6 +161,7 @@ impl Mirror {
             self.alarms.pop_first();
             self.resume(id);
         }
+        self.reads.throttled_until.take_if(|until| *until <= now);
         if let Some(outage) = &mut self.outage {
             outage.quiet_until.take_if(|until| *until <= now);
         }

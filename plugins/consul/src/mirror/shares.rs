@@ -138,10 +138,11 @@ impl Mirror {
                         self.fail(id, &failure);
                     }
                 }
-                None if !is_held || rider.fault_place.is_some() => {}
+                // A read in flight may yet bring a value that is gone by now.
+                None if !rider.is_reading && (!is_held || rider.fault_place.is_some()) => {}
                 entry => {
                     (is_news, rider.reads_alone) = (true, true);
-                    has_lost_keys |= entry.is_none();
+                    has_lost_keys |= is_held && entry.is_none();
                     self.request_read(id, Urgency::Now);
                 }
             }

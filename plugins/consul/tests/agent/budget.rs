@@ -98,6 +98,31 @@ fn a_check_has_only_its_own_service_read_again() {
 }
 
 #[test]
+fn a_service_that_changes_is_given_its_own_watch() {
+    let consul = plain_consul();
+    let services = numbered("s", 40);
+    register_all(&consul, &services);
+    let proxy = Proxy::to(consul.address());
+    let scene = Scene::open(at(proxy.address()).option("max-connections", "24"));
+    let ids = scene.load_all(services.iter().map(|it| instances(it)));
+    await_watches(&proxy, 15);
+    assert_eq!(count(&proxy, &["index=", "/s0039"]), 0);
+    consul.register(&instance(&services[39], "a", 81, "passing"));
+    scene.await_port(ids[39], 81);
+    wait_for("its watch", || count(&proxy, &["index=", "/s0039"]) == 1);
+}
+
+#[test]
+fn a_rate_limit_slows_the_load_and_no_more() {
+    let hcl = "limits { rpc_rate = 20, rpc_max_burst = 20 }".into();
+    let consul = Consul::start(Options { hcl, ..Options::default() });
+    let proxy = Proxy::to(consul.address());
+    let scene = Scene::open(at(proxy.address()).once());
+    scene.load_all(numbered("s", 60).iter().map(|it| instances(it)));
+    assert!(proxy.requests().len() < 200);
+}
+
+#[test]
 fn equal_queries_are_one_watch_that_outlives_a_subscriber() {
     let consul = plain_consul();
     consul.put_key("a", "1");

@@ -2,6 +2,8 @@
 
 mod access;
 mod budget;
+mod churn;
+mod forward_proxy;
 mod kinds;
 mod later_versions;
 mod recovery;
