@@ -84,7 +84,10 @@ fn a_key_query_is_read_as_its_regular_expression_reads_it() {
         let Some(listing) = listing else { continue };
         let path = slashes.replace_all(part("path").trim_start_matches('/'), "/");
         assert_eq!((&*listing.name_prefix, param(&listing, "dc")), (&*path, part("dc")));
-        assert_eq!(selector(&KEY, &query).map(|it| it.name), (path != "").then(|| path.into()));
+        assert_eq!(
+            selector(&KEY, &query).map(|it| it.name),
+            (!path.is_empty()).then(|| path.into())
+        );
         accepted += 1;
     }
     assert!(accepted > 2_000, "{accepted}");
