@@ -3,12 +3,14 @@
 mod access;
 mod cases;
 mod commands;
+mod config;
 mod consul_functions;
 mod daemon;
 mod dedup;
 mod exec;
 mod files;
 mod live;
+mod logging;
 mod manual;
 mod outages;
 mod owed;

@@ -1,4 +1,4 @@
-//! Flags, exit codes and the log.
+//! Flags and exit codes.
 
 use std::os::unix::fs::symlink;
 use std::process::Command;
@@ -21,43 +21,37 @@ fn a_link_named_consul_template_means_render() {
     let link = scratch.path("consul-template");
     symlink(env!("CARGO_BIN_EXE_liveconf"), &link).unwrap();
     let mut command = Command::new(link);
-    command.args(["-dry", "-template=in:out"]).current_dir(scratch.path("")).env_clear();
+    command.args(["-once", "-dry", "-template=in:out"]).current_dir(scratch.path("")).env_clear();
     assert_eq!(Run::of(&mut command).success(), "> out\ntext");
 }
 
 #[test]
 fn mistakes_have_consul_templates_exit_codes() {
-    let scratch = Scratch::with(&[]);
+    let scratch = Scratch::with(&[("typo", "\nocne = true"), ("hollow", "template {}")]);
     scratch.run("render -ocne").fails(13, "did you mean -once?");
     scratch.run("render -- -once").fails(13, r#"extra args: ["-once"]"#);
-    scratch.run("render -once -log-level error").fails(15, "invalid log level");
+    scratch.run("render -wait 5").fails(13, "invalid value for flag -wait");
+    Run::of(scratch.command("render").env("CT_LOCAL_CONFIG", "{")).fails(13, "CT_LOCAL_CONFIG:1:");
+    scratch.run("render -config hollow").fails(14, "hollow:1: a template needs source or contents");
+    scratch.run("render -config none").fails(15, "none: cannot read the config");
+    for flags in ["render -config typo", "render -v -config typo"] {
+        scratch.run(flags).fails(15, r#"typo:2: unknown key "ocne"; did you mean "once"?"#);
+    }
 }
 
 #[test]
 fn what_is_not_supported_says_so() {
-    let scratch = Scratch::with(&[("in", "text"), ("keyed", r#"{{ secret "a" }}"#)]);
-    scratch.render("", &["in:out"]).fails(13, "watching for changes is not supported yet");
-    scratch.render("-once -vault-ssl", &["in:out"]).fails(13, "Vault is not supported yet");
-    Run::of(scratch.render_command("-once", &["in:out"]).env("CT_LOCAL_CONFIG", "once = true"))
-        .fails(13, "config files are not supported yet");
+    let scratch = Scratch::with(&[("keyed", r#"{{ secret "a" }}"#)]);
     let run = scratch.render("-once", &["keyed:out"]);
     run.fails(14, "keyed:1:4: secret reads from Vault, which is not supported yet");
-    assert_eq!(scratch.names(), "in keyed");
+    assert_eq!(scratch.names(), "keyed");
 }
 
 #[test]
 fn delimiters_can_be_changed_but_not_those_of_sockaddr() {
     let scratch = Scratch::with(&[("in", "{{ a }} << sockaddr `print 1` >>")]);
-    let flags = "-dry -default-left-delimiter << --default-right-delimiter=>>";
+    let flags = "-once -dry -default-left-delimiter << --default-right-delimiter=>>";
     assert_eq!(scratch.render(flags, &["in"]).success(), "> \n{{ a }} 1");
-}
-
-#[test]
-fn the_log_level_comes_from_the_flag_or_else_the_environment() {
-    let scratch = Scratch::with(&[("in", "text")]);
-    let log = |flags| Run::of(scratch.render_command(flags, &["in:out"]).env("CT_LOG", " Info "));
-    log("-dry").fails(0, "Z [INFO] (runner) rendered \"in\" => \"out\"\n");
-    assert_eq!(log("-dry -log-level warn").stderr, "");
 }
 
 #[test]

@@ -99,7 +99,7 @@ fn error_fatal_is_a_default_as_a_key_and_an_override_as_a_flag() {
 fn labelled_blocks_merge_by_label() {
     let text = br#"a { name = "1" } "B" { name = "2" } a { enabled = true }"#;
     let mut blocks = BTreeMap::<String, Syslog>::new();
-    blocks.merge(&syntax::read(text).unwrap(), &mut Reader::new("")).unwrap();
+    Setting::merge(&mut blocks, &syntax::read(text).unwrap(), &mut Reader::new("")).unwrap();
     let read: Vec<_> =
         blocks.iter().map(|(label, it)| (label.as_str(), it.name.as_deref(), it.enabled)).collect();
     assert_eq!(read, [("B", Some("2"), None), ("a", Some("1"), Some(true))]);
