@@ -77,7 +77,7 @@ fn heredocs_lose_only_the_indent_that_every_line_has() {
     for (text, expected) in [
         ("<<EOF\n a\\n \"${\nEOF2\nEOF\n", " a\\n \"${\nEOF2\n"),
         ("<<EOF\nEOF", ""),
-        ("<<EOF \na\n  EOF\n", "a\n  "),
+        ("<<EOF \na\n  EOF \n", "a\n  "),
         ("<<-EOF\n  a\n    b\n  \n  EOF\n", "a\n  b\n\n"),
         ("<<-EOF\n  a\n b\n  EOF\n", "  a\n b\n"),
         ("<<-EOF\n  a\n\n  EOF\n", "  a\n\n"),
@@ -119,7 +119,7 @@ fn mistakes_have_a_line_and_no_quotation() {
         (r#"a = "\400""#, 1, "unknown escape"),
         (r#"a = "\ud83d""#, 1, "unknown escape"),
         ("a = \"${hush\"\n", 1, "${ is never closed"),
-        ("a = <<hush\nx\nhush \n", 1, "ends this heredoc"),
+        ("a = <<hush\nx\nhush }\n", 1, "ends this heredoc"),
         ("a = <<\n", 1, "expected a word"),
         ("a {\nb {\n}\n", 1, "{ is never closed"),
         ("a {}\n}", 2, "closes nothing"),

@@ -89,7 +89,7 @@ pub(super) fn heredoc(cursor: &mut Cursor) -> Result<String, Error> {
     let (body, indent) = loop {
         let body = &all[..all.len() - cursor.rest.len()];
         let indent = cursor.take_while(is_blank);
-        if cursor.take_while(|next| next != '\n') == marker {
+        if cursor.take_while(|next| next != '\n').trim_end_matches(is_blank) == marker {
             break (body, indent);
         } else if !cursor.eat("\n") {
             return Err(start.error("no line holds just the word that ends this heredoc"));
