@@ -123,9 +123,6 @@ pub struct Wait {
 pub struct Deduplication {
     pub prefix: String,
     pub ttl: Duration,
-    /// Those of the followers' queries.
-    pub max_stale: Duration,
-    pub block_query_wait: Duration,
 }
 
 /// How to open one store. It holds secrets, so it cannot be printed.

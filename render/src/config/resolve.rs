@@ -124,8 +124,6 @@ fn deduplication(given: &schema::Deduplicate) -> Option<Deduplication> {
     given.enabled.unwrap_or(implied).then(|| Deduplication {
         prefix: text(&given.prefix).unwrap_or_else(|| "consul-template/dedup/".into()),
         ttl: lasts(given.ttl).unwrap_or(Duration::from_secs(15)),
-        max_stale: given.max_stale.unwrap_or(Duration::from_secs(2)),
-        block_query_wait: given.block_query_wait.unwrap_or(Duration::from_mins(1)),
     })
 }
 

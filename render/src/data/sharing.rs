@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::sync::Arc;
 
-use liveconf_core::{Resource, Selector, Store};
+use liveconf_core::{Resource, Selector, Store, SubscriptionId};
 use sha2::{Digest, Sha256};
 
 use super::watch::{Supply, Watch, WatchId};
@@ -70,6 +70,13 @@ impl Data {
     /// Opens it if need be. `None` if no source has that name.
     pub fn store(&mut self, source: &str) -> Result<Option<Arc<Store>>, SourceError> {
         Ok(self.sources.get_or_open(source)?.map(|source| source.store.clone()))
+    }
+
+    /// Lets the log quote the faults of subscriptions that another has made on that store.
+    pub fn vouch_for(&mut self, source: &str, subscriptions: &[SubscriptionId]) {
+        if let Some(source) = self.sources.open.get_mut(source) {
+            source.harmless = subscriptions.into();
+        }
     }
 
     /// Leaves that many readers alone; with zero, roles are no longer kept.

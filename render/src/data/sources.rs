@@ -27,6 +27,8 @@ pub(super) struct Source {
     /// The last state that was taken in.
     pub snapshot: Snapshot,
     pub watches: HashMap<SubscriptionId, WatchId>,
+    /// Subscriptions that are no watches, and whose faults hold no secret.
+    pub harmless: Vec<SubscriptionId>,
 }
 
 /// The sources of a new config, with those open that replace an open one.
@@ -57,7 +59,7 @@ impl Sources {
             let store = builder.open(&self.registry).map_err(|e| SourceError(name.into(), e))?;
             let (snapshot, watcher) = store.watch();
             let (store, watches) = (Arc::new(store), HashMap::default());
-            self.open.insert(name.into(), Source { store, watcher, snapshot, watches });
+            self.open.insert(name.into(), Source { store, watcher, snapshot, watches, harmless: Vec::new() });
         }
         Ok(self.open.get_mut(name))
     }

@@ -222,7 +222,7 @@ impl Watches {
                     changed.push(id);
                 }
             }
-            self.log_faults(name, &update);
+            self.log_faults(name, &source.harmless, &update);
         }
     }
 
@@ -252,14 +252,15 @@ impl Watches {
         is_new
     }
 
-    fn log_faults(&self, name: &str, update: &liveconf_core::Update) {
+    fn log_faults(&self, name: &str, harmless: &[SubscriptionId], update: &liveconf_core::Update) {
         let (raised, cleared) = (update.raised(), update.cleared());
         if raised.is_empty() && cleared.is_empty() {
             return;
         }
         // A subscription that has ended is no longer known to be harmless.
         let source = self.all.iter().filter(|(_, watch)| *watch.source == *name && !watch.private);
-        let public: Vec<_> = source.filter_map(|(_, watch)| watch.subscription).collect();
+        let public = source.filter_map(|(_, watch)| watch.subscription);
+        let public: Vec<_> = public.chain(harmless.iter().copied()).collect();
         let faults_in = |snapshot: &liveconf_core::Snapshot| -> HashSet<Fault> {
             let views = public.iter().filter_map(|&id| snapshot.subscription(id));
             views.flat_map(|view| view.faults()).collect()

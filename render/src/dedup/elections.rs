@@ -61,6 +61,10 @@ impl Elections {
         })
     }
 
+    pub fn subscriptions(&self) -> Vec<SubscriptionId> {
+        self.seats.iter().map(|(subscription, _)| *subscription).collect()
+    }
+
     /// Each round makes few calls, so that neither a stop nor a renewal waits for many seats.
     pub fn run(mut self, stop: &Receiver<()>) {
         while stop.is_empty() {

@@ -20,7 +20,7 @@ use std::{io, thread};
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 use foldhash::HashMap;
-use liveconf_core::Store;
+use liveconf_core::{Store, SubscriptionId};
 
 use self::elections::Elections;
 use self::mailbox::Mailbox;
@@ -49,6 +49,8 @@ struct SeatPlan {
 pub struct Dedup {
     plan: Plan,
     store: Arc<Store>,
+    /// Those of the keys.
+    pub subscriptions: Vec<SubscriptionId>,
     seat_of_speaker: HashMap<ReaderId, usize>,
     post: Arc<Post>,
     stop: Sender<()>,
@@ -91,13 +93,14 @@ impl Dedup {
         let post = Arc::<Post>::default();
         let elections =
             Elections::new(&plan, store.clone(), post.clone()).map_err(io::Error::other)?;
+        let subscriptions = elections.subscriptions();
         let ((stop, stopped), (alive, ended)) = (bounded(1), bounded(0));
         thread::Builder::new().name("dedup".into()).spawn(move || {
             elections.run(&stopped);
             drop(alive);
         })?;
         let speakers = plan.seats.iter().enumerate().map(|(id, seat)| (seat.readers[0], id));
-        Ok(Self { seat_of_speaker: speakers.collect(), plan, store, post, stop, ended })
+        Ok(Self { seat_of_speaker: speakers.collect(), plan, store, subscriptions, post, stop, ended })
     }
 
     /// Whether it can go on as it is after a reload.

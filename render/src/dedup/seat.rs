@@ -161,8 +161,8 @@ impl Seat {
                 return Ok(());
             }
             if value == format::TOO_LARGE && lead.written != value {
-                let cause = Unusable::TooLarge;
-                warn!(target: "dedup", "the followers of {} use their own queries: {cause}", self.name);
+                let (name, cause) = (&self.name, Unusable::TooLarge);
+                warn!(target: "dedup", "the followers of {name} use their own queries: {cause}");
             }
             (lead.written, lead.written_at) = (value, Some(Instant::now()));
         }

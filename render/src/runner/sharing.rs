@@ -11,6 +11,8 @@ use super::agenda::Task;
 use crate::data::ReaderId;
 use crate::dedup::{Dedup, Plan};
 
+/// The source that holds the elections.
+const SOURCE: &str = "consul";
 /// How long a first run waits for its role, to spare Consul the queries of a follower.
 const ELECTION: Duration = Duration::from_secs(3);
 
@@ -40,7 +42,7 @@ impl Runner {
         let templates = self.jobs.iter().map(|job| (&*job.name, &*job.text));
         let plan = settings.map(|settings| Plan::new(settings, templates));
         let wanted = plan.and_then(|plan| {
-            let store = self.host.data.store("consul").inspect_err(|error| give_up(error));
+            let store = self.host.data.store(SOURCE).inspect_err(|error| give_up(error));
             Some((plan, store.ok()??))
         });
         if let (Some(sharing), Some((plan, store))) = (&self.sharing, &wanted)
@@ -54,6 +56,7 @@ impl Runner {
         let dedup = dedup.and_then(|started| started.inspect_err(|error| give_up(error)).ok());
         self.host.data.reset_roles(dedup.as_ref().map_or(0, |_| self.jobs.len()));
         let Some(dedup) = dedup else { return };
+        self.host.data.vouch_for(SOURCE, &dedup.subscriptions);
         let undecided: HashSet<_> = (0..self.jobs.len()).filter(|_| is_first).collect();
         let latest = Instant::now() + ELECTION;
         undecided.iter().for_each(|&id| self.agenda.set(Task::Run(id), latest));
@@ -83,7 +86,8 @@ impl Runner {
                 && let Some(query) = data.unanswered_by_leader(id)
             {
                 let name = &self.jobs[id].name;
-                warn!(target: "dedup", "{name} uses its own queries for what its leader does not answer, such as {query}");
+                let gap = format_args!("what its leader does not answer, such as {query}");
+                warn!(target: "dedup", "{name} uses its own queries for {gap}");
                 sharing.told.insert(id);
             }
         }

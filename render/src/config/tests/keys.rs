@@ -33,8 +33,6 @@ log_file.log_rotate_max_files = 7 -log-rotate-max-files=7
 deduplicate.enabled = false -dedup=false
 deduplicate.prefix = "a"
 deduplicate.ttl = "7s"
-deduplicate.max_stale = "7s"
-deduplicate.block_query_wait = "7s"
 exec.command = "a,b" -exec=a,b
 exec.kill_signal = "SIGTERM" -exec-kill-signal=SIGTERM
 exec.kill_timeout = "7s" -exec-kill-timeout=7s
@@ -161,6 +159,14 @@ fn assert_all_differ<T: PartialEq>(table: &str, read: impl Fn(&str) -> T) {
 fn each_key_has_an_effect_of_its_own() {
     assert_all_differ(KEYS, |text| config(&format!("{BASE}{text}")));
     assert_all_differ(TEMPLATE_KEYS, template);
+}
+
+#[test]
+fn the_query_settings_of_deduplication_only_turn_it_on() {
+    for key in ["max_stale", "block_query_wait"] {
+        let given = config(&format!(r#"deduplicate {{ {key} = "7s" }}"#));
+        assert!(given == config("deduplicate { enabled = true }"), "{key}");
+    }
 }
 
 #[test]
