@@ -59,7 +59,10 @@ impl Sources {
             let store = builder.open(&self.registry).map_err(|e| SourceError(name.into(), e))?;
             let (snapshot, watcher) = store.watch();
             let (store, watches) = (Arc::new(store), HashMap::default());
-            self.open.insert(name.into(), Source { store, watcher, snapshot, watches, harmless: Vec::new() });
+            self.open.insert(
+                name.into(),
+                Source { store, watcher, snapshot, watches, harmless: Vec::new() },
+            );
         }
         Ok(self.open.get_mut(name))
     }

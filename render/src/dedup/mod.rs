@@ -100,7 +100,15 @@ impl Dedup {
             drop(alive);
         })?;
         let speakers = plan.seats.iter().enumerate().map(|(id, seat)| (seat.readers[0], id));
-        Ok(Self { seat_of_speaker: speakers.collect(), plan, store, subscriptions, post, stop, ended })
+        Ok(Self {
+            seat_of_speaker: speakers.collect(),
+            plan,
+            store,
+            subscriptions,
+            post,
+            stop,
+            ended,
+        })
     }
 
     /// Whether it can go on as it is after a reload.

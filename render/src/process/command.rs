@@ -42,11 +42,6 @@ impl Command {
         Some(Self { program, arguments, is_shell_line: false })
     }
 
-    /// The program, then its arguments.
-    pub fn words(&self) -> impl Iterator<Item = &OsStr> {
-        [&self.program].into_iter().chain(&self.arguments).map(OsString::as_os_str)
-    }
-
     /// Runs it with our streams and folder, and no other environment than `variables`. With a
     /// timeout of zero it is only started.
     pub fn run(&self, variables: &Variables, timeout: Duration) -> Result<(), Failure> {
@@ -126,8 +121,8 @@ mod tests {
     #[test]
     fn only_a_line_of_several_words_gets_a_shell() {
         let words = |list: &[&str]| {
-            let command = Command::from_words(list)?;
-            Some(Vec::from_iter(command.words().map(|word| word.to_str().unwrap())).join("|"))
+            let Command { program, arguments, .. } = Command::from_words(list)?;
+            [vec![program], arguments].concat().join("|".as_ref()).into_string().ok()
         };
         assert_eq!(words(&[" reload\n"]).unwrap(), "reload");
         assert_eq!(words(&["echo a,b"]).unwrap(), "sh|-c|echo a,b");

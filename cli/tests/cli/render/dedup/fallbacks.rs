@@ -122,4 +122,3 @@ fn with_no_session_it_works_alone_until_it_gets_one() {
     alone.daemon.logs("leading");
     assert_eq!(alone.said("no session can be held"), 1);
 }
-

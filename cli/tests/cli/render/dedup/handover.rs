@@ -107,7 +107,9 @@ fn no_file_goes_back_in_time_while_leaders_come_and_go() {
     let template = |id| {
         let text = format!(r#"{{{{ key `k{id}` }}}} {{{{ key `k{}` }}}}"#, (id + 1) % KEYS);
         let command = format!("(cat out{id}; echo) >> history{id}");
-        format!(r#"template {{ contents = "{text}" destination = "out{id}" command = "{command}" }}"#)
+        format!(
+            r#"template {{ contents = "{text}" destination = "out{id}" command = "{command}" }}"#
+        )
     };
     let config = Vec::from_iter((0..KEYS).map(template)).join("\n");
     let hosts = [(); 3].map(|()| Scratch::with(&[("c.hcl", &config)]));
@@ -135,11 +137,11 @@ fn no_file_goes_back_in_time_while_leaders_come_and_go() {
         let history = (0..KEYS).map(|id| hosts[round % 3].path(format!("history{id}")));
         for path in history.filter(|path| path.exists()) {
             let text = fs::read_to_string(&path).unwrap();
-            let numbers = Vec::from_iter(text.split_whitespace().map(|it| it.parse::<u32>().unwrap()));
+            let numbers =
+                Vec::from_iter(text.split_whitespace().map(|it| it.parse::<u32>().unwrap()));
             assert!(numbers.windows(3).all(|it| it[0] <= it[2]), "{text}");
             fs::remove_file(path).unwrap();
         }
         daemons[round % 3] = hosts[round % 3].daemon(&flags, &[]);
     }
 }
-

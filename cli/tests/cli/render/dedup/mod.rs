@@ -126,4 +126,3 @@ fn single_and_dry_runs_take_no_part() {
     dry.daemon.logs("> out\n1");
     assert_eq!((once.said("(dedup)"), consul.get("/v1/session/list")), (0, json!([])));
 }
-
