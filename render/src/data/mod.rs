@@ -54,6 +54,8 @@ pub struct Data {
     run: Vec<ReadingId>,
     /// How many of those it had read when it first met something sensitive.
     run_before_secret: Option<usize>,
+    /// Whether it has been given a placeholder.
+    run_is_short: bool,
     run_number: u64,
     sharing: Sharing,
     key: Vec<u8>,
@@ -66,6 +68,8 @@ struct Reader {
     /// What its last complete run read, if that was an earlier one. An incomplete run may stop
     /// short of them, and dropping them meanwhile would fetch them twice.
     earlier: Vec<ReadingId>,
+    /// Whether its last run was complete.
+    is_complete: bool,
     /// How many of `current` it asked for before it knew a secret, if it came to know one.
     before_secret: Option<usize>,
 }
@@ -78,6 +82,7 @@ impl Data {
     pub fn begin_run(&mut self) {
         self.run.clear();
         self.run_before_secret = None;
+        self.run_is_short = false;
         self.run_number += 1;
     }
 
@@ -98,7 +103,9 @@ impl Data {
         if mem::replace(&mut reading.last_run, self.run_number) != self.run_number {
             self.run.push(id);
         }
+        reading.is_firm |= !self.run_is_short;
         let found = reading.find(&self.watches[reading.watch], arguments)?;
+        self.run_is_short |= found.value.is_none();
         if found.sensitive {
             self.run_before_secret.get_or_insert(self.run.len());
         }
@@ -132,18 +139,18 @@ impl Data {
         self.sharing.end_run(reader);
         let (old, before_secret) = (&mut self.readers[reader], self.run_before_secret);
         if old.current == self.run && complete && old.earlier.is_empty() {
-            old.before_secret = before_secret;
+            (old.is_complete, old.before_secret) = (true, before_secret);
             return;
         }
-        let Reader { current, earlier, .. } = mem::take(old);
+        let Reader { current, earlier, is_complete: was_complete, .. } = mem::take(old);
         self.release(reader, current.iter().chain(&earlier));
         let earlier = match complete {
             true => Vec::new(),
-            false if earlier.is_empty() => current,
+            false if was_complete => current,
             false => earlier,
         };
         let current = mem::take(&mut self.run);
-        self.assign(reader, Reader { current, earlier, before_secret });
+        self.assign(reader, Reader { current, earlier, is_complete: complete, before_secret });
     }
 
     fn release<'a>(&mut self, reader: ReaderId, readings: impl Iterator<Item = &'a ReadingId>) {
@@ -254,14 +261,16 @@ impl Data {
         self.read_by(reader).filter_map(|reading| reading.shortfall(&self.watches[reading.watch]))
     }
 
-    /// The failing watch whose retries run out first, with that moment and its name.
+    /// The failing watch whose retries run out first, with that moment and its name. `deadline`
+    /// is also told whether the query is firm: one that no placeholder can have shaped.
     pub fn next_exhaustion(
         &self,
-        deadline: impl Fn(&Trouble, &SourceConfig) -> Option<Instant>,
+        deadline: impl Fn(&Trouble, &SourceConfig, bool) -> Option<Instant>,
     ) -> Option<(Instant, &str, &Trouble)> {
         let deadlines = self.watches.troubled().filter_map(|(watch, trouble)| {
             let name = &*self.readings[watch.readings.first()?.0].name;
-            Some((deadline(trouble, self.sources.config(&watch.source)?)?, name, trouble))
+            let is_firm = watch.readings.iter().any(|id| self.readings[id.0].is_firm);
+            Some((deadline(trouble, self.sources.config(&watch.source)?, is_firm)?, name, trouble))
         });
         deadlines.min_by_key(|(deadline, ..)| *deadline)
     }

@@ -17,6 +17,8 @@ pub(super) struct Reading {
     pub watch: WatchId,
     pub readers: HashSet<ReaderId>,
     pub last_run: u64,
+    /// Whether some run made the call before it was given any placeholder.
+    pub is_firm: bool,
     lookup: &'static Lookup,
     found: Found,
     /// Whether `found` is older than the watch's resources.
@@ -49,6 +51,7 @@ impl Reading {
             watch,
             readers: HashSet::default(),
             last_run: 0,
+            is_firm: false,
             lookup,
             found: Found::default(),
             outdated: true,

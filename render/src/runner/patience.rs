@@ -34,6 +34,10 @@ impl Runner {
             warn!(target: "runner", "{} waits for {missing}", job.name);
             job.reported = missing;
         }
+        if self.config.once {
+            // What is still unanswered may never be, if it was asked with a placeholder.
+            self.host.data.await_absent(id);
+        }
         let Some(patience) = self.config.failed_lookup_patience else { return };
         let absent =
             self.host.data.shortfalls(id).filter_map(|it| Some((it.absent_since?, it.name)));
@@ -67,12 +71,13 @@ impl Runner {
     /// Backends retry for ever. A number of attempts is over when their pauses are.
     pub(super) fn check_patience(&mut self, now: Instant) {
         let (is_established, once) = (self.is_established(), self.config.once);
-        let exhaustion = self.host.data.next_exhaustion(|trouble, source| match trouble.code {
-            FaultCode::Stale => None,
-            _ if is_established && !source.retry.explicit => None,
-            FaultCode::Invalid if once => Some(trouble.since),
-            _ => Some(trouble.since + total_pause(&source.retry)?),
-        });
+        let exhaustion =
+            self.host.data.next_exhaustion(|trouble, source, is_firm| match trouble.code {
+                FaultCode::Stale => None,
+                _ if is_established && !source.retry.explicit => None,
+                FaultCode::Invalid if once && is_firm => Some(trouble.since),
+                _ => Some(trouble.since + total_pause(&source.retry)?),
+            });
         match exhaustion {
             Some((deadline, name, trouble)) if deadline <= now => {
                 if self.unfinished > 0 || !once {

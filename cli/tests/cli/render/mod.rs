@@ -14,6 +14,7 @@ mod logging;
 mod manual;
 mod outages;
 mod owed;
+mod placeholders;
 mod reload;
 mod secrecy;
 mod signals;
