@@ -23,6 +23,10 @@ impl Stamp {
         Self::of(&self.path)
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn is_missing(&self) -> bool {
         self.version.is_none()
     }

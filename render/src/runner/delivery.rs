@@ -10,6 +10,7 @@ use super::agenda::Task;
 use super::job::Progress;
 use super::{Failure, Runner};
 use crate::data::ReaderId;
+use crate::state::Key;
 use crate::write::{self, Candidate};
 
 /// Each holds a descriptor.
@@ -48,6 +49,15 @@ impl Runner {
             }
             Err(error) => self.fail_write(id, error),
         }
+    }
+
+    /// Whether a job's last run read a file whose new contents are not in place yet.
+    pub(super) fn has_read_staged(&self, id: ReaderId, delivery: &Delivery) -> bool {
+        !delivery.candidates.is_empty()
+            && self.jobs[id].files.iter().any(|file| {
+                let key = Key::of(file.path());
+                delivery.candidates.iter().any(|(writer, _)| self.jobs[*writer].key == key)
+            })
     }
 
     pub(super) fn deliver(&mut self, delivery: &mut Delivery) {

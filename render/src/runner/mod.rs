@@ -285,7 +285,11 @@ impl Runner {
         let job = &mut self.jobs[id];
         self.host.data.run_for(id);
         let outcome = job.run(&mut self.host, self.config.dry, &mut self.output);
-        let data = &mut self.host.data;
+        if self.has_read_staged(id, delivery) {
+            self.deliver(delivery);
+            return self.run(id, delivery);
+        }
+        let (job, data) = (&self.jobs[id], &mut self.host.data);
         data.end_run(id, matches!(outcome, Outcome::Complete { .. }));
         if !job.files.is_empty() && !self.config.once {
             self.agenda.set(Task::PollFiles(id), Instant::now() + FILE_POLL);

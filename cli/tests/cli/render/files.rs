@@ -123,3 +123,13 @@ fn names_need_not_be_utf8() {
     scratch.run_on("render -once -template", OsStr::from_bytes(b"in:caf\xe9")).success();
     assert_eq!(fs::read(scratch.path(OsStr::from_bytes(b"caf\xe9"))).unwrap(), b"text");
 }
+
+#[test]
+fn a_template_reads_what_an_earlier_one_has_just_rendered() {
+    let scratch = Scratch::with(&[("reader", r#"<{{ file "./part" }}>"#)]);
+    for text in ["new", "newer"] {
+        scratch.write("in", text);
+        scratch.render("-once", &["in:part", "reader:whole"]).success();
+        assert_eq!(scratch.read("whole"), format!("<{text}>"));
+    }
+}
