@@ -31,6 +31,8 @@ pub struct Commands {
     /// The jobs whose turn is still to come in this round.
     round: VecDeque<ReaderId>,
     running: Option<Running>,
+    /// Whether a reload has ended the round of the running command early.
+    is_cut_short: bool,
     last_begun: Round,
     last_ended: Round,
     outcomes: (Sender<Outcome>, Receiver<Outcome>),
@@ -64,6 +66,7 @@ impl Default for Commands {
             owed: BTreeMap::new(),
             round: VecDeque::new(),
             running: None,
+            is_cut_short: false,
             last_begun: Round(0),
             last_ended: Round(0),
             outcomes: crossbeam_channel::bounded(1),
@@ -78,6 +81,8 @@ impl Commands {
         let owed: Vec<_> = owed.filter_map(|id| self.entries[id].clone()).collect();
         self.entries = jobs.iter().map(Entry::of).collect();
         self.generated = generated.into();
+        // A round that is cut short has not served anyone. What is left of it joins the next.
+        self.is_cut_short = self.running.is_some() && (self.is_cut_short || !self.round.is_empty());
         self.round.clear();
         self.owe_again(&owed, Debt { due: Instant::now(), failures: 0 });
     }
@@ -105,6 +110,10 @@ impl Commands {
     /// Whether nothing runs, and nothing waits for its first try.
     pub fn is_idle(&self) -> bool {
         self.running.is_none() && self.owed.values().all(|debt| debt.failures > 0)
+    }
+
+    pub fn is_between_rounds(&self) -> bool {
+        self.round.is_empty()
     }
 
     pub fn round(&self) -> Round {
@@ -157,7 +166,7 @@ impl Commands {
     pub fn collect(&mut self, state: &mut State, retry: bool) -> Option<Failure> {
         let outcome = self.outcomes.1.try_recv().ok()?;
         let Running { entries, failures } = self.running.take()?;
-        if self.round.is_empty() {
+        if !std::mem::take(&mut self.is_cut_short) && self.round.is_empty() {
             self.last_ended = self.last_begun;
         }
         let Err(cause) = outcome else {

@@ -348,6 +348,7 @@ impl Runner {
         }
         let now = Instant::now();
         let is_gathering = self.commands.next_start().is_some_and(|start| start <= now)
+            && self.commands.is_between_rounds()
             && self.failures.is_empty()
             && (self.host.data.is_loading()
                 || self.sharing.as_ref().is_some_and(Sharing::is_electing)

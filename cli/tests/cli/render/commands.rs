@@ -45,3 +45,15 @@ fn generated_variables_hide_inherited_ones() {
     let run = Run::of(command.envs([("CONSUL_HTTP_SSL", "0"), ("OWN", "kept")]));
     assert_eq!((run.success(), scratch.read("out")), ("false kept\n".into(), "false true".into()));
 }
+
+/// A pause before each command would outlast the wait.
+#[test]
+fn a_source_that_does_not_answer_holds_back_a_round_only_once() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let scratch = Scratch::with(&[("in", "text"), ("keyed", r#"{{ key "a" }}"#)]);
+    let templates = Vec::from_iter((0..100).map(|n| format!("in:out{n}:cp out{n} copy{n}")));
+    let templates = Vec::from_iter(templates.iter().map(String::as_str).chain(["keyed:other"]));
+    let flags = format!("-consul-addr {}", silent.local_addr().unwrap());
+    let _daemon = scratch.daemon(&flags, &templates);
+    scratch.becomes("copy99", "text");
+}

@@ -76,3 +76,23 @@ fn a_new_address_is_read_afresh() {
     daemon.signal(Signal::HUP);
     site.scratch.becomes("out", "second");
 }
+
+#[test]
+fn the_child_waits_for_a_round_of_commands_that_a_reload_interrupts() {
+    let config = r#"
+        exec { command = "cat first second >> seen; sleep 600" }
+        template {
+            contents = "{{ key `a` }}"  destination = "one"
+            command = "cp one begun; until test -e go; do sleep 0.02; done; cp one first"
+        }
+        template { contents = "{{ key `a` }}"  destination = "two"  command = "sleep 0.3; cp two second" }"#;
+    let site = Site::with(&[("config", config), ("go", "")]);
+    let daemon = site.daemon("-config config", &[]);
+    site.put("a", "1", ("seen", "11"));
+    std::fs::remove_file(site.scratch.path("go")).unwrap();
+    site.put("a", "2", ("begun", "2"));
+    daemon.signal(Signal::HUP);
+    daemon.logs("reloaded");
+    site.scratch.write("go", "");
+    site.scratch.becomes("seen", "1122");
+}
