@@ -8,7 +8,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use log::warn;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -43,7 +43,7 @@ struct Stored {
 pub struct State {
     folder: Option<PathBuf>,
     records: HashMap<Key, Record>,
-    unsaved: Vec<Key>,
+    unsaved: HashSet<Key>,
     has_warned: bool,
 }
 
@@ -70,7 +70,7 @@ impl State {
     pub fn new(configured: Option<&Path>) -> Self {
         let folder = configured.map(Path::to_owned).or_else(default_folder);
         let folder = folder.map(|folder| folder.join("destinations"));
-        Self { folder, records: HashMap::default(), unsaved: Vec::new(), has_warned: false }
+        Self { folder, records: HashMap::default(), unsaved: HashSet::default(), has_warned: false }
     }
 
     pub fn get(&mut self, key: &Key) -> &Record {
@@ -81,10 +81,8 @@ impl State {
     pub fn update(&mut self, key: &Key, change: impl FnOnce(&mut Record)) {
         let mut record = self.get(key).clone();
         change(&mut record);
-        if self.records.insert(key.clone(), record.clone()) != Some(record)
-            && !self.unsaved.contains(key)
-        {
-            self.unsaved.push(key.clone());
+        if self.records.insert(key.clone(), record.clone()) != Some(record) {
+            self.unsaved.insert(key.clone());
         }
     }
 
@@ -106,7 +104,7 @@ impl State {
         self.has_warned |= outcome.is_err();
     }
 
-    fn write(&self, keys: &[Key]) -> io::Result<()> {
+    fn write(&self, keys: &HashSet<Key>) -> io::Result<()> {
         let folder = self.folder.as_ref().ok_or(io::Error::other("there is no home folder"))?;
         if !is_private(folder)? {
             DirBuilder::new().recursive(true).mode(0o700).create(folder)?;

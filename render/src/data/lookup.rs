@@ -12,10 +12,12 @@ pub struct Lookup {
     /// What to ask for.
     pub query: fn(arguments: &[&[u8]]) -> Result<Query>,
     /// The call's result. `None` says that what it needs is absent, and holds back the template.
-    pub decode: fn(&mut Answer, arguments: &[&[u8]]) -> Result<Option<Value>>,
+    pub decode: Decode,
     /// Whether a value that goes absent later is kept, with a warning.
     pub keeps_last: bool,
 }
+
+type Decode = fn(&mut Answer, arguments: &[&[u8]]) -> Result<Option<Value>>;
 
 /// Queries with the same source and selector share one watch.
 pub struct Query {

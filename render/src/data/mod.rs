@@ -7,6 +7,7 @@
 //! A run records its readings. A change to a watch outdates its readings and names their
 //! templates, and whatever no template reads any more is dropped.
 
+mod faults;
 mod lookup;
 mod reading;
 mod sharing;
@@ -22,6 +23,7 @@ use liveconf_core::{Registry, Watcher};
 use liveconf_template::{Error, Result};
 use slab::Slab;
 
+pub use self::faults::Trouble;
 pub use self::lookup::{Answer, Lookup, Query};
 use self::reading::Reading;
 pub use self::reading::{Found, Shortfall};
@@ -29,7 +31,6 @@ use self::sharing::Sharing;
 pub use self::sharing::{Answers, Publication, Role, fingerprint};
 use self::sources::Sources;
 pub use self::sources::{Opened, SourceError};
-pub use self::watch::Trouble;
 use self::watch::Watches;
 use crate::config::SourceConfig;
 

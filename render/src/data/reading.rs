@@ -8,8 +8,8 @@ use liveconf_core::Resource;
 use liveconf_template::{Result, Value};
 use log::{info, warn};
 
-use super::watch::{Trouble, Watch, WatchId};
-use super::{Answer, Lookup, ReaderId};
+use super::watch::{Watch, WatchId};
+use super::{Answer, Lookup, ReaderId, Trouble};
 
 pub(super) struct Reading {
     pub key: Box<[u8]>,

@@ -6,10 +6,11 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use foldhash::{HashMap, HashSet};
-use liveconf_core::{Fault, FaultCode, Resource, Selector, SubscriptionId, View};
-use log::{debug, info, warn};
+use liveconf_core::{Resource, Selector, SubscriptionId, View};
+use log::debug;
 use slab::Slab;
 
+use super::faults::{self, Trouble, describe};
 use super::sharing::query_id;
 use super::sources::{Source, SourceError, Sources};
 use super::{Query, ReaderId, ReadingId};
@@ -42,13 +43,6 @@ pub(super) enum Supply {
     Borrowed(ReaderId),
     /// From a leader, and kept until its own subscription answers.
     Reclaimed,
-}
-
-/// Why a watch gets no answer, or no new one.
-pub struct Trouble {
-    pub since: Instant,
-    pub code: FaultCode,
-    pub cause: String,
 }
 
 #[derive(Default)]
@@ -215,14 +209,16 @@ impl Watches {
             }
         }
         if update.health_changed() {
-            for (id, view) in
-                update.subscriptions_with_changed_faults().into_iter().filter_map(view)
-            {
+            let mut affected = update.subscriptions_with_changed_faults();
+            for (id, view) in affected.iter().copied().filter_map(view) {
                 if self.review(id, view, false) {
                     changed.push(id);
                 }
             }
-            self.log_faults(name, &source.harmless, &update);
+            // A subscription that has ended is no longer known to be harmless.
+            affected.retain(|it| source.watches.get(it).is_some_and(|&id| !self[id].private));
+            affected.extend(&source.harmless);
+            faults::log_changes(name, &update, &affected);
         }
     }
 
@@ -252,28 +248,6 @@ impl Watches {
         is_new
     }
 
-    fn log_faults(&self, name: &str, harmless: &[SubscriptionId], update: &liveconf_core::Update) {
-        let (raised, cleared) = (update.raised(), update.cleared());
-        if raised.is_empty() && cleared.is_empty() {
-            return;
-        }
-        // A subscription that has ended is no longer known to be harmless.
-        let source = self.all.iter().filter(|(_, watch)| *watch.source == *name && !watch.private);
-        let public = source.filter_map(|(_, watch)| watch.subscription);
-        let public: Vec<_> = public.chain(harmless.iter().copied()).collect();
-        let faults_in = |snapshot: &liveconf_core::Snapshot| -> HashSet<Fault> {
-            let views = public.iter().filter_map(|&id| snapshot.subscription(id));
-            views.flat_map(|view| view.faults()).collect()
-        };
-        let (before, after) = (faults_in(update.previous()), faults_in(update.snapshot()));
-        for fault in cleared.iter().filter(|fault| before.contains(fault)) {
-            info!(target: "view", "{name}: cleared: {fault}");
-        }
-        for fault in &raised {
-            warn!(target: "view", "{name}: {}", describe(fault, !after.contains(fault)));
-        }
-    }
-
     pub fn is_loading(&self) -> bool {
         !self.loading.is_empty()
     }
@@ -301,13 +275,5 @@ impl Watch {
             source.watches.remove(&id);
             source.store.unsubscribe(id);
         }
-    }
-}
-
-fn describe(fault: &Fault, private: bool) -> String {
-    if private {
-        format!("{}; the rest is withheld, as the query may hold a secret", fault.code.as_str())
-    } else {
-        fault.to_string()
     }
 }
