@@ -185,3 +185,16 @@ fn thousands_of_keys_and_services_stay_live_within_consuls_default_limit() {
     site.consul.register(&instance("s999", "n2", 2, "passing"));
     site.scratch.becomes("out", &expected("new", "2").concat());
 }
+
+#[test]
+fn under_a_wait_the_child_starts_and_templates_with_no_news_stay_idle() {
+    let sources = [r#"{{ key "a" }}"#.into(), counted(r#"{{ key "b" }}"#, "runs")];
+    let site = Site::with(&[("in-a", &sources[0]), ("in-b", &sources[1])]);
+    site.scratch.write("config", r#"exec { command = "cp out-a seen; sleep 600" }"#);
+    site.consul.put_keys([("a", "0"), ("b", "0")]);
+    let _daemon = site.daemon("-config config -wait 20ms:40ms", &["in-a:out-a", "in-b:out-b"]);
+    for value in ["0", "1", "2", "3"] {
+        site.put("a", value, ("seen", value));
+    }
+    assert_eq!(site.scratch.read("runs"), ".");
+}
