@@ -5,8 +5,10 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
+use liveconf_testkit::consul::Options;
 use rustix::process::{getegid, geteuid};
 
+use super::daemon::Site;
 use crate::support::{Run, Scratch};
 
 const NOBODY: u32 = 65534;
@@ -116,4 +118,18 @@ fn a_user_who_can_write_only_the_destination_is_warned_and_served() {
     run.fails(0, "[WARN] (state) cannot keep state");
     assert_eq!((run.stderr.lines().count(), run.stdout), (1, "ran\n".into()));
     assert_eq!(scratch.read("open/out"), "text");
+}
+
+#[test]
+fn only_a_new_file_with_a_secret_and_no_perms_is_private() {
+    let config = r#"template { source = "secret"  destination = "chosen"  perms = 0640 }"#;
+    let secret = r#"{{ with caLeaf "db" }}{{ .PrivateKeyPEM }}{{ end }}"#;
+    let files = [("secret", secret), ("plain", "text"), ("config", config), ("old", "")];
+    let site = Site::on(Options { connect: true, ..Options::default() }, &files);
+    fs::set_permissions(site.scratch.path("old"), Permissions::from_mode(0o440)).unwrap();
+    let templates = ["secret:new", "secret:old", "plain:public"];
+    assert_eq!(site.daemon("-once -config config", &templates).exit_code(), Some(0));
+    assert!(site.scratch.read("old").contains("PRIVATE KEY"));
+    let modes = ["new", "old", "chosen", "public"].map(|name| site.scratch.mode(name));
+    assert_eq!(modes, [0o600, 0o440, 0o640, 0o644]);
 }
