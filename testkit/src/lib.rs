@@ -11,6 +11,7 @@ pub mod grpc;
 mod http;
 pub mod kubernetes;
 pub mod mock;
+pub mod nomad;
 mod port;
 mod programs;
 mod proxy;
