@@ -10,7 +10,6 @@ mod mirror;
 mod query;
 mod resolve;
 mod settings;
-mod url;
 
 use std::sync::Arc;
 

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use liveconf_core::backend::{BoxError, Config};
-use liveconf_plugin_support::http::{self, Endpoint, HeaderValue, basic_auth};
+use liveconf_plugin_support::http::{self, Endpoint, HeaderValue, Url, basic_auth};
 use liveconf_plugin_support::{Secret, options};
 
 use crate::query::Params;
-use crate::url::Url;
 
 const PARAMETERS: [&str; 13] = [
     "address",
@@ -77,19 +76,9 @@ impl Settings {
         let use_variables = use_variables.map_err(|cause| format!("env: {cause}"))?;
         let variable = |name: &str| variable(name).filter(|it| use_variables && !it.is_empty());
 
-        let url = Url::parse(&config.url)?;
+        let url = Url::parse(&config.url, "consul", [8500, 8501])?;
         let ambient = ambient_endpoint(url.secure, &variable);
-        let address = given.get("address").filter(|address| !address.is_empty());
-        let endpoint = match (url.address, address) {
-            (Some(_), Some(_)) => return Err("give a host or an address, not both".into()),
-            (Some(address), None) => Endpoint { address, secure: url.secure, base: String::new() },
-            (None, Some(address)) => Endpoint::parse(address, url.secure)?,
-            (None, None) => ambient.clone()?,
-        };
-        // The credentials are for one agent. Another must not get them, nor pass for it.
-        let is_ambient = ambient.is_ok_and(|ambient| {
-            ambient.address == endpoint.address && (endpoint.secure || !ambient.secure)
-        });
+        let (endpoint, is_ambient) = url.endpoint(given.get("address").map(|it| &**it), ambient)?;
         let variable =
             |name: &str| variable(name).filter(|_| is_ambient || ANYWHERE.contains(&name));
 

@@ -9,6 +9,7 @@ mod message;
 mod pool;
 mod proxy;
 mod settings;
+mod url;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -25,6 +26,7 @@ pub use message::{Error, Reply, Request, basic_auth};
 pub use settings::Settings;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep, timeout};
+pub use url::Url;
 
 use self::dial::{Dialer, Sender};
 use self::pool::Pool;
