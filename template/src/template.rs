@@ -1,7 +1,9 @@
 //! A compiled template.
 
 use std::any::Any;
+use std::cell::RefCell;
 
+use crate::run::LoopMemory;
 use crate::syntax::{self, Program};
 use crate::{Context, Functions, Limits, Result, Value};
 
@@ -16,6 +18,9 @@ pub struct Options {
     pub missing_key: MissingKey,
     /// What one run may use.
     pub limits: Limits,
+    /// Whether a run reuses what the last one printed for a `range` over the very same list of
+    /// records, where nothing else that the loop reads has changed. The output is the same.
+    pub remember_loops: bool,
 }
 
 /// Go's `missingkey` option.
@@ -37,6 +42,7 @@ pub struct Template {
     pub(crate) program: Program,
     pub(crate) missing_key: MissingKey,
     pub(crate) limits: Limits,
+    pub(crate) loop_memory: Option<RefCell<LoopMemory>>,
 }
 
 impl Template {
@@ -50,7 +56,8 @@ impl Template {
         let source = source.as_ref();
         let program = syntax::parse(name, source, functions, options)?;
         let Options { missing_key, limits, .. } = *options;
-        Ok(Self { name: name.into(), source: source.into(), program, missing_key, limits })
+        let loop_memory = options.remember_loops.then(RefCell::default);
+        Ok(Self { name: name.into(), source: source.into(), program, missing_key, limits, loop_memory })
     }
 
     /// Runs it with `dot`, and returns the output.

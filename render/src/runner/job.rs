@@ -189,6 +189,7 @@ fn compile(
         left_delimiter: config.left_delimiter.clone(),
         right_delimiter: config.right_delimiter.clone(),
         missing_key: if config.error_on_missing_key { MissingKey::Error } else { MissingKey::Zero },
+        remember_loops: true,
         ..Options::default()
     };
     let restricted = (!config.function_denylist.is_empty()).then(|| {

@@ -12,7 +12,14 @@ pub(crate) type Callable = Rc<dyn Fn(&mut Context, &Arguments) -> Result<Value>>
 /// Functions by name. Go's builtins are always there; one added under the same name hides it.
 #[derive(Clone, Default)]
 pub struct Functions {
-    by_name: HashMap<&'static str, Callable>,
+    by_name: HashMap<&'static str, Entry>,
+}
+
+#[derive(Clone)]
+struct Entry {
+    callable: Callable,
+    /// Whether its result follows from its arguments, and it changes nothing but them.
+    is_pure: bool,
 }
 
 impl Functions {
@@ -25,20 +32,23 @@ impl Functions {
     pub fn standard() -> Self {
         let mut functions = Self::new();
         crate::functions::register(&mut functions);
+        for (name, entry) in &mut functions.by_name {
+            entry.is_pure = crate::functions::is_pure(name);
+        }
         functions
     }
 
     /// Adds a [function](crate::call), in place of any of that name.
     pub fn add<Signature>(&mut self, name: &'static str, function: impl Function<Signature>) {
         let callable: Callable = Rc::new(move |context, args| function.invoke(context, args));
-        self.by_name.insert(name, callable);
+        self.by_name.insert(name, Entry { callable, is_pure: false });
     }
 
     /// Makes the added functions whose names `denied` picks fail when called. Templates that name
     /// them still compile.
     pub fn disable(&mut self, mut denied: impl FnMut(&str) -> bool) {
-        for (_, function) in self.by_name.iter_mut().filter(|(name, _)| denied(name)) {
-            *function = Rc::new(|_, _| Err(Error::new("function is disabled")));
+        for (_, entry) in self.by_name.iter_mut().filter(|(name, _)| denied(name)) {
+            entry.callable = Rc::new(|_, _| Err(Error::new("function is disabled")));
         }
     }
 
@@ -48,6 +58,10 @@ impl Functions {
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<(&'static str, &Callable)> {
-        self.by_name.get_key_value(name).map(|(name, function)| (*name, function))
+        self.by_name.get_key_value(name).map(|(name, entry)| (*name, &entry.callable))
+    }
+
+    pub(crate) fn is_pure(&self, name: &str) -> bool {
+        self.by_name.get(name).is_some_and(|entry| entry.is_pure)
     }
 }

@@ -45,3 +45,13 @@ pub(crate) fn register(functions: &mut Functions) {
     toml::register(functions);
     yaml::register(functions);
 }
+
+/// False for those that read the clock, chance, or the state of their run.
+pub(crate) fn is_pure(name: &str) -> bool {
+    match name.strip_prefix("sprig_") {
+        Some("ago" | "durationRound" | "randInt" | "shuffle") => false,
+        Some("bcrypt" | "htpasswd" | "encryptAES") => false,
+        Some(name) => !name.starts_with("gen"),
+        None => !matches!(name, "executeTemplate" | "scratch" | "timestamp"),
+    }
+}

@@ -97,7 +97,9 @@ impl Context<'_> {
         let index = |index: usize| move || Value::from(index);
         let any_turns = match &over {
             Value::Nil => false,
-            Value::List(list) => self.turns(range, (0..).map(index).zip(list.iter()))?,
+            Value::List(list) => self.remembering(range, list, |run| {
+                run.turns(range, (0..).map(index).zip(list.iter()))
+            })?,
             Value::Map(map) => {
                 self.turns(range, map.entries().iter().map(|(key, item)| (|| key.clone(), item)))?
             }

@@ -4,8 +4,10 @@ mod blocks;
 mod calls;
 mod expressions;
 mod members;
+mod memory;
 
 pub(crate) use calls::BYTES_PER_STEP;
+pub(crate) use memory::LoopMemory;
 
 use std::any::Any;
 use std::mem;
@@ -28,6 +30,8 @@ pub struct Context<'run> {
     steps_left: u64,
     /// What [`heap::in_use`] may reach.
     memory_ceiling: usize,
+    /// Whether the output of a loop around this point is being remembered.
+    is_remembering: bool,
 }
 
 impl<'run> Context<'run> {
@@ -48,9 +52,14 @@ impl<'run> Context<'run> {
             depth: 0,
             steps_left: template.limits.steps,
             memory_ceiling: heap::in_use().saturating_add(template.limits.memory),
+            is_remembering: false,
         };
         let result = context.call_template(0, dot);
         let result = deferred::take_failure().and(result).map_err(|error| context.place(error, 0));
+        if let Some(memory) = &template.loop_memory {
+            // A list that could not be made looked empty to the loops of a run that then failed.
+            if result.is_ok() { memory.borrow_mut().end_run() } else { drop(memory.take()) }
+        }
         *out = mem::take(&mut context.out);
         result
     }

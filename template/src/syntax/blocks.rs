@@ -145,7 +145,9 @@ impl Parser<'_> {
             }
         };
         self.scope.leave(outside);
-        Ok(Node::Loop(Box::new(Loop { over: head.expr, key_slot, item_slot, body, otherwise })))
+        let mut range = Loop { over: head.expr, key_slot, item_slot, body, otherwise, inputs: None };
+        range.inputs = super::repeatable::inputs(&range, outside, before_body, self.functions);
+        Ok(Node::Loop(Box::new(range)))
     }
 
     fn template_name(&mut self) -> Result<usize> {

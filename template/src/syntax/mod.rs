@@ -6,6 +6,7 @@ mod literal;
 pub mod number;
 mod parser;
 mod pipeline;
+mod repeatable;
 mod resolve;
 mod scope;
 pub mod tree;

@@ -62,6 +62,8 @@ pub struct Loop {
     pub item_slot: Option<usize>,
     pub body: Block,
     pub otherwise: Block,
+    /// The outer variables that the body reads, if its output depends on nothing else.
+    pub inputs: Option<Box<[usize]>>,
 }
 
 pub struct Expr {

@@ -5,6 +5,7 @@ mod embedding;
 mod errors;
 mod fixture;
 mod limits;
+mod loop_memory;
 mod properties;
 mod zone;
 
