@@ -57,7 +57,14 @@ impl Template {
         let program = syntax::parse(name, source, functions, options)?;
         let Options { missing_key, limits, .. } = *options;
         let loop_memory = options.remember_loops.then(RefCell::default);
-        Ok(Self { name: name.into(), source: source.into(), program, missing_key, limits, loop_memory })
+        Ok(Self {
+            name: name.into(),
+            source: source.into(),
+            program,
+            missing_key,
+            limits,
+            loop_memory,
+        })
     }
 
     /// Runs it with `dot`, and returns the output.

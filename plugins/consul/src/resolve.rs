@@ -31,7 +31,7 @@ pub struct Target {
     /// The one query is the catalog, and each service in it is to be asked with these filters.
     pub each_service: Option<Params>,
     /// Go on watching while the set is empty, even for a host that reads once.
-    pub until_present: bool,
+    pub keeps_watching: bool,
 }
 
 pub fn resolve(selector: &Selector, settings: &Settings) -> Result<Target, Fault> {
@@ -56,12 +56,12 @@ fn canonical_kind(written: &str) -> Option<&'static str> {
 }
 
 fn target(kind: &'static str, selector: &Selector, settings: &Settings) -> Result<Target, String> {
-    let Asked { scope, filters, reachable, until_present } = Asked::new(kind, selector, settings)?;
+    let Asked { scope, filters, reachable, keeps_watching } = Asked::new(kind, selector, settings)?;
     let Selector { name, name_prefix, .. } = selector;
     let start = if name.is_empty() { name_prefix } else { name };
     let service = start.split_once('/').map(|(service, _)| service.to_owned());
     let service = service.filter(|service| !service.is_empty());
-    let mut target = Target { kind, queries: Vec::new(), each_service: None, until_present };
+    let mut target = Target { kind, queries: Vec::new(), each_service: None, keeps_watching };
 
     let what = match (kind, service) {
         ("" | "key", _) if !name.is_empty() => What::Key(name.clone()),
@@ -102,7 +102,7 @@ struct Asked {
     scope: Params,
     filters: Params,
     reachable: bool,
-    until_present: bool,
+    keeps_watching: bool,
 }
 
 impl Asked {
@@ -112,10 +112,10 @@ impl Asked {
             asked.scope.set("ns", &selector.namespace);
         }
         let own: &[&str] = match kind {
-            "instance" | "connect-instance" => &["until", "near", "tag", "passing"],
-            "node" => &["until", "near"],
-            "datacenter" => &["until", "reachable"],
-            _ => &["until"],
+            "instance" | "connect-instance" => &["watch", "near", "tag", "passing"],
+            "node" => &["watch", "near"],
+            "datacenter" => &["watch", "reachable"],
+            _ => &["watch"],
         };
         for (name, value) in &selector.params {
             let Some(&name) = SCOPES.iter().chain(own).find(|known| *known == name) else {
@@ -125,8 +125,8 @@ impl Asked {
             let flag = || options::flag(value).map_err(|cause| format!("{name}: {cause}"));
             match name {
                 _ if value.is_empty() => {}
-                "until" if value == "present" => asked.until_present = true,
-                "until" => return Err("until: expected present".into()),
+                "watch" if value == "true" => asked.keeps_watching = true,
+                "watch" => return Err("watch: expected true".into()),
                 "near" => asked.filters.set(name, value),
                 "tag" => asked.filters.add(name, value),
                 "passing" => asked.filters.set(name, if flag()? { "1" } else { "" }),

@@ -265,7 +265,7 @@ impl Watch {
 
     fn subscribed_selector(&self) -> Selector {
         let selector = Selector::clone(&self.selector);
-        if self.keeps_looking { selector.param("until", "present") } else { selector }
+        if self.keeps_looking { selector.param("watch", "true") } else { selector }
     }
 
     fn unsubscribe(&mut self, sources: &mut Sources) {

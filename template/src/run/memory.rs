@@ -50,7 +50,8 @@ impl Context<'_> {
             return turns(self);
         }
         let key = (std::ptr::from_ref(range).addr(), list.address());
-        let inputs: Vec<_> = slots.iter().map(|slot| self.slots[self.frame + slot].clone()).collect();
+        let inputs: Vec<_> =
+            slots.iter().map(|slot| self.slots[self.frame + slot].clone()).collect();
         let known = {
             let memory = &mut *memory.borrow_mut();
             memory.earlier.remove(&key).or_else(|| memory.current.remove(&key))

@@ -145,7 +145,8 @@ impl Parser<'_> {
             }
         };
         self.scope.leave(outside);
-        let mut range = Loop { over: head.expr, key_slot, item_slot, body, otherwise, inputs: None };
+        let mut range =
+            Loop { over: head.expr, key_slot, item_slot, body, otherwise, inputs: None };
         range.inputs = super::repeatable::inputs(&range, outside, before_body, self.functions);
         Ok(Node::Loop(Box::new(range)))
     }

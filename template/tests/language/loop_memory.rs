@@ -9,13 +9,14 @@ use liveconf_template::{
 
 thread_local!(static VISITS: Cell<usize> = const { Cell::new(0) });
 
-static HOST: Type = Type::structure("Host", &[Field::new("Port", &types::INT)]).methods(&[method!(
-    "Visit",
-    |host: &Struct| {
-        VISITS.set(VISITS.get() + 1);
-        host.values()[0].clone()
-    }
-)]);
+static HOST: Type =
+    Type::structure("Host", &[Field::new("Port", &types::INT)]).methods(&[method!(
+        "Visit",
+        |host: &Struct| {
+            VISITS.set(VISITS.get() + 1);
+            host.values()[0].clone()
+        }
+    )]);
 static HOST_POINTER: Type = Type::pointer("*Host", &HOST);
 static HOSTS: Type = Type::list("[]*Host", &HOST_POINTER);
 
@@ -33,7 +34,8 @@ fn compile(source: &str, remember_loops: bool) -> Template {
 
 #[test]
 fn only_the_loop_over_the_changed_list_runs_again() {
-    let template = compile("{{ range . }}{{ range . }}{{ .Visit | add 1 }}{{ end }};{{ end }}", true);
+    let template =
+        compile("{{ range . }}{{ range . }}{{ .Visit | add 1 }}{{ end }};{{ end }}", true);
     let mut lists = vec![hosts(0), hosts(1), hosts(2)];
     assert_eq!(template.render(&lists.clone().into()).unwrap(), b"12345;23456;34567;");
     lists[1] = hosts(4);
@@ -71,7 +73,9 @@ fn what_a_loop_reads_or_changes_outside_itself_is_never_missed() {
             "{{ define `shown` }}{{ scratch.Get `n` }}{{ end }}{{ scratch.Set `n` .n }}",
             "{{ $n := .n }}{{ $text := print .n }}{{ $map := sprig_dict `n` .n }}",
             "{{ $other := .other }}{{ $store := scratch }}",
-            &format!("{{{{ range 2 }}}}{{{{ range $i, $_ := $.hosts }}}}{body}{{{{ end }}}}{{{{ end }}}}"),
+            &format!(
+                "{{{{ range 2 }}}}{{{{ range $i, $_ := $.hosts }}}}{body}{{{{ end }}}}{{{{ end }}}}"
+            ),
             "{{ toJSON $n }} {{ $text }} {{ $map }} {{ scratch.Get `last` }}",
         ];
         let [plain, remembering] = [false, true].map(|on| compile(&source.concat(), on));
@@ -79,7 +83,8 @@ fn what_a_loop_reads_or_changes_outside_itself_is_never_missed() {
         for round in 0..30 {
             let mut list = || lists[random.usize(..2)].clone();
             let (hosts, other, n) = (list(), list(), Value::int(random.i64(0..3)));
-            let dot = Map::from_entries(&types::DICT, [("hosts", hosts), ("other", other), ("n", n)]);
+            let dot =
+                Map::from_entries(&types::DICT, [("hosts", hosts), ("other", other), ("n", n)]);
             VISITS.set(round);
             let run = |it: &Template| it.render(&dot.clone().into()).map_err(|e| e.to_string());
             assert_eq!(run(&remembering), run(&plain), "{body}");

@@ -45,7 +45,7 @@ pub struct Member {
     pub id: SubscriptionId,
     /// It has had no answer yet.
     pub is_new: bool,
-    pub until_present: bool,
+    pub keeps_watching: bool,
 }
 
 /// A blocking request in flight.
@@ -144,9 +144,11 @@ impl Feed {
 
     /// Whether it must be kept current after its first answer.
     pub fn is_live(&self, once: bool) -> bool {
+        // A watch that is abandoned at the exit counts against Consul's limit for a while.
+        let is_settled = self.key().is_some() && !self.holdings.is_empty();
         !once
             || self.role != Role::Data
-            || (self.holdings.is_empty() && self.members.iter().any(|it| it.until_present))
+            || (!is_settled && self.members.iter().any(|it| it.keeps_watching))
     }
 
     /// Whether a transaction is likely to find it. Those cannot be given a namespace or a peer.

@@ -13,7 +13,7 @@ use crate::resolve::resolve;
 /// One subscription.
 pub struct Set {
     namespace: String,
-    until_present: bool,
+    keeps_watching: bool,
     feeds: HashSet<FeedId>,
     /// How many of its feeds have yet to answer.
     waiting: usize,
@@ -46,8 +46,9 @@ impl Mirror {
             let (name_prefix, services) = (selector.name_prefix, HashMap::default());
             Box::new(Follower { catalog: feeds[0], filters, name_prefix, services })
         });
-        let (namespace, until_present) = (selector.namespace, target.until_present);
-        let set = Set { namespace, until_present, feeds: HashSet::default(), waiting: 0, follower };
+        let (namespace, keeps_watching) = (selector.namespace, target.keeps_watching);
+        let set =
+            Set { namespace, keeps_watching, feeds: HashSet::default(), waiting: 0, follower };
         self.sets.insert(id, set);
         feeds.into_iter().for_each(|feed| self.join(id, feed));
     }
@@ -65,7 +66,7 @@ impl Mirror {
         };
         set.feeds.insert(feed_id);
         set.waiting += 1;
-        feed.members.push(Member { id, is_new: true, until_present: set.until_present });
+        feed.members.push(Member { id, is_new: true, keeps_watching: set.keeps_watching });
         self.request_read(feed_id, Urgency::Now);
         self.plan_once_settled();
     }

@@ -130,7 +130,7 @@ fn equal_queries_are_one_watch_that_outlives_a_subscriber() {
     let scene = Scene::open(at(proxy.address()));
     let first = scene.load(key("a"));
     await_watches(&proxy, 1);
-    let second = scene.load(Selector::kind("kv").name("a").param("until", "present"));
+    let second = scene.load(Selector::kind("kv").name("a").param("watch", "true"));
     scene.unsubscribe(first);
     assert_eq!(scene.field(second, "/Value"), "1");
     consul.put_key("a", "2");
@@ -227,8 +227,8 @@ fn once_reads_cheaply_and_blocks_only_on_what_is_awaited() {
     assert_eq!(scene.snapshot().len(), 199);
     assert!(proxy.requests().len() < 10 && proxy.connections() < 8, "{:?}", proxy.requests());
 
-    scene.load(key(&keys[1]).param("until", "present"));
-    let awaited = scene.load(key("late").param("until", "present"));
+    scene.load(key(&keys[1]).param("watch", "true"));
+    let awaited = scene.load(key("late").param("watch", "true"));
     await_watches(&proxy, 1);
     consul.put_key("late", "here");
     scene.await_value(awaited, "here");
