@@ -34,8 +34,8 @@ use self::sharing::Sharing;
 use crate::config::Config;
 use crate::data::{Data, ReaderId, SourceError};
 use crate::host::Host;
-use crate::process;
 use crate::state::State;
+use crate::{process, write};
 
 /// A job that lacks some first answers runs again after this, or as soon as it has them all. It
 /// may have asked with a placeholder, for something that will never come.
@@ -320,9 +320,12 @@ impl Runner {
 
     /// Ends the run, or logs a failure that only skips its template.
     fn fail(&mut self, id: ReaderId, failure: Failure) {
+        // A disk that fills up is an outage, and says nothing against the template.
+        let is_outage = self.is_established()
+            && matches!(&failure, Failure::Write(_, error) if write::is_out_of_room(error));
         let job = &mut self.jobs[id];
         job.progress = Progress::Failed;
-        if job.is_failure_fatal() {
+        if job.is_failure_fatal() && !is_outage {
             return self.failures.push(failure);
         }
         error!(target: "runner", "{failure}");

@@ -130,6 +130,11 @@ pub fn create_parents(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
+pub fn is_out_of_room(error: &io::Error) -> bool {
+    use ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+    matches!(error.kind(), StorageFull | QuotaExceeded | FileTooLarge)
+}
+
 /// Refuses a folder, and a device or pipe, which a rename would destroy and a read may hang on.
 pub fn require_regular(metadata: Metadata) -> io::Result<Metadata> {
     if metadata.is_file() { Ok(metadata) } else { Err(io::Error::other("not a regular file")) }

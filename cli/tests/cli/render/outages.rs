@@ -3,6 +3,7 @@
 use liveconf_testkit::consul::{Options, instance};
 use liveconf_testkit::mock::{Mock, Response};
 use liveconf_testkit::{Proxy, wait_for};
+use rustix::process::{Pid, Resource, Rlimit, prlimit};
 
 use super::daemon::Site;
 use crate::support::Scratch;
@@ -105,4 +106,22 @@ fn a_connection_that_hangs_is_replaced() {
     proxy.swallow();
     proxy.forward();
     site.put("app/a", "2", ("history", "1 80\n2 80\n"));
+}
+
+#[test]
+fn a_disk_that_fills_up_keeps_the_old_file_until_there_is_room() {
+    let scratch = Scratch::with(&[("in", r#"{{ file "data" }}"#), ("data", "old")]);
+    let daemon = scratch.daemon("-log-level err", &["in:out"]);
+    scratch.becomes("out", "old");
+    let allow = |current| {
+        let process = Pid::from_child(&daemon.process.0);
+        prlimit(Some(process), Resource::Fsize, Rlimit { current, maximum: None }).unwrap();
+    };
+    allow(Some(10_000));
+    let large = "x".repeat(20_000);
+    scratch.write("data", &large);
+    daemon.logs("too large");
+    assert_eq!(scratch.read("out"), "old");
+    allow(None);
+    scratch.becomes("out", &large);
 }
