@@ -107,6 +107,11 @@ impl Settings {
         Ok(())
     }
 
+    /// Trusts the authorities in a PEM text, and no others.
+    pub fn trust(&mut self, pem: Vec<u8>) {
+        self.tls.authority = Some(Pem::Text(pem));
+    }
+
     /// Takes the credentials `ca`, `cert` and `key`, which win over the options for their files.
     pub fn take_credentials(&mut self, config: &Config) {
         let Tls { authority, certificate, key, .. } = &mut self.tls;

@@ -1,0 +1,239 @@
+//! One exchange with Vault: headers, pacing, a standby's redirect, and what the reply means.
+
+mod answer;
+mod failure;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
+
+pub use answer::Answer;
+pub use failure::{Failure, Reason};
+use liveconf_core::backend::Host;
+use liveconf_plugin_support::http::{
+    self, Client, Endpoint, HeaderValue, Method, Reply, Request, StatusCode, header,
+};
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio::sync::Semaphore;
+use tokio::time::{Instant, sleep_until};
+
+use crate::Context;
+use crate::clock::Moment;
+use crate::query::Verb;
+use crate::settings::Settings;
+
+const INDEX: &str = "x-vault-index";
+
+/// A request, before it has a token.
+#[derive(Default)]
+pub struct Call<'a> {
+    /// What follows `/v1/`.
+    pub path: &'a str,
+    pub arguments: &'a [(String, String)],
+    /// Makes it a write.
+    pub body: Option<Value>,
+    pub list: bool,
+    pub wrap_ttl: Option<&'a HeaderValue>,
+}
+
+impl<'a> Call<'a> {
+    pub fn get(path: &'a str) -> Self {
+        Self { path, ..Self::default() }
+    }
+
+    pub fn put(path: &'a str, body: Value) -> Self {
+        Self { path, body: Some(body), ..Self::default() }
+    }
+
+    /// A read or a listing.
+    pub fn look(verb: Verb, path: &'a str) -> Self {
+        Self { path, list: verb == Verb::List, ..Self::default() }
+    }
+
+    /// The values that a fault must not show.
+    fn secrets(&self) -> Vec<&str> {
+        let mut found: Vec<_> = self.arguments.iter().map(|(_, value)| &**value).collect();
+        let mut open = Vec::from_iter(&self.body);
+        while let Some(value) = open.pop() {
+            found.extend(value.as_str());
+            open.extend(value.as_object().into_iter().flat_map(|members| members.values()));
+        }
+        found
+    }
+}
+
+pub struct Api {
+    client: Client,
+    /// The node that a standby last pointed to.
+    active: Mutex<Option<(Endpoint, Arc<Client>)>>,
+    /// Where our last write stands, so that a node that is behind says so.
+    index: Mutex<Option<HeaderValue>>,
+    /// When the rate limit's burst will be whole again.
+    rested: Mutex<Instant>,
+    /// Bounds the fetches under way, so that those that wait hold no buffers, and so that a
+    /// renewal never queues behind more than a few.
+    pub turns: Semaphore,
+    in_flight: AtomicUsize,
+}
+
+struct InFlight<'a>(&'a AtomicUsize);
+
+impl Drop for InFlight<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Relaxed);
+    }
+}
+
+impl Api {
+    pub fn new(host: Host, settings: &Settings) -> Result<Self, String> {
+        Ok(Self {
+            client: connect(host, settings, settings.endpoint.clone())?,
+            active: Mutex::default(),
+            index: Mutex::default(),
+            rested: Mutex::new(Instant::now()),
+            turns: Semaphore::new(2 * settings.max_connections),
+            in_flight: AtomicUsize::new(0),
+        })
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.in_flight.load(Relaxed) > 0
+    }
+}
+
+fn connect(host: Host, settings: &Settings, to: Endpoint) -> Result<Client, String> {
+    Client::new(host, to, settings.http.clone(), settings.max_connections)
+}
+
+impl Context {
+    /// Makes a call with the given token.
+    pub async fn send(
+        &self,
+        call: &Call<'_>,
+        token: Option<&HeaderValue>,
+    ) -> Result<Answer, Failure> {
+        self.api.in_flight.fetch_add(1, Relaxed);
+        let _in_flight = InFlight(&self.api.in_flight);
+        let request = self.request(call, token);
+        let mut backoff = self.settings.http.backoff();
+        loop {
+            self.pace().await;
+            let (asked, outcome) = (Moment::now(), self.follow(&request).await);
+            let may_retry = (backoff.failures() as usize) < self.settings.max_retries;
+            match outcome {
+                // A node that is behind has done nothing, so even a write can go again.
+                Ok(reply) if reply.status == StatusCode::PRECONDITION_FAILED && may_retry => {
+                    backoff.pause(None).await
+                }
+                // An idle connection may close just as it is used.
+                Err(http::Error::Cut(_)) if call.body.is_none() && may_retry => {
+                    drop(backoff.next(None))
+                }
+                Ok(reply) => return self.judge(call, token, reply, asked),
+                Err(error) => {
+                    let reason = match error {
+                        http::Error::TooLarge(_) => Reason::Garbled,
+                        http::Error::Unsendable(_) => Reason::Refused,
+                        _ => Reason::Down,
+                    };
+                    return Err(Failure::new(
+                        reason,
+                        format!("{}: {error}", self.settings.endpoint),
+                    ));
+                }
+            }
+        }
+    }
+
+    fn request(&self, call: &Call, token: Option<&HeaderValue>) -> Request {
+        let method = if call.body.is_some() { Method::PUT } else { Method::GET };
+        let mut request = Request::new(method, &format!("/v1/{}", call.path));
+        for (name, value) in call.arguments {
+            request = request.param(name, value);
+        }
+        if call.list {
+            request = request.param("list", "true");
+        }
+        request.headers = self.settings.headers.clone();
+        let index = self.api.index.lock();
+        for (name, value) in
+            [("x-vault-token", token), ("x-vault-wrap-ttl", call.wrap_ttl), (INDEX, index.as_ref())]
+        {
+            if let Some(value) = value {
+                request.headers.insert(name, value.clone());
+            }
+        }
+        if let Some(body) = &call.body {
+            request
+                .headers
+                .insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+            request.body = body.to_string().into();
+        }
+        request
+    }
+
+    async fn pace(&self) {
+        let Some((rate, burst)) = self.settings.rate_limit else { return };
+        let gap = Duration::from_secs_f64(rate.recip());
+        let turn = {
+            let mut rested = self.api.rested.lock();
+            *rested = Instant::now().max(*rested) + gap;
+            rested.checked_sub(gap * burst)
+        };
+        if let Some(turn) = turn {
+            sleep_until(turn).await;
+        }
+    }
+
+    /// Sends a request, and once more to the node that a standby points to.
+    async fn follow(&self, request: &Request) -> Result<Reply, http::Error> {
+        let reply = self.api.client.send(request).await?;
+        if !matches!(reply.status.as_u16(), 307 | 308) {
+            return Ok(reply);
+        }
+        self.active_node(&reply).map_err(http::Error::Unreachable)?.send(request).await
+    }
+
+    fn active_node(&self, redirect: &Reply) -> Result<Arc<Client>, String> {
+        let location = redirect.headers.get(header::LOCATION).and_then(|it| it.to_str().ok());
+        let node = location
+            .filter(|it| it.starts_with("http://") || it.starts_with("https://"))
+            .and_then(|it| Endpoint::parse(it.split_once("/v1/")?.0, false).ok())
+            .ok_or("it redirects to something that is not a Vault node")?;
+        if self.settings.endpoint.secure && !node.secure {
+            return Err(format!(
+                "it redirects to {node}, and a token is not sent on from HTTPS to HTTP"
+            ));
+        }
+        let mut active = self.api.active.lock();
+        if let Some((_, client)) = active.as_ref().filter(|(known, _)| *known == node) {
+            return Ok(client.clone());
+        }
+        let client = Arc::new(connect(self.host, &self.settings, node.clone())?);
+        *active = Some((node, client.clone()));
+        Ok(client)
+    }
+
+    fn judge(
+        &self,
+        call: &Call,
+        token: Option<&HeaderValue>,
+        reply: Reply,
+        asked: Moment,
+    ) -> Result<Answer, Failure> {
+        if reply.status == StatusCode::PRECONDITION_FAILED {
+            // After a restore, no node may ever reach it.
+            *self.api.index.lock() = None;
+        } else if let Some(index) = reply.headers.get(INDEX) {
+            *self.api.index.lock() = Some(index.clone());
+        }
+        if !reply.status.is_success() {
+            let mut secrets = call.secrets();
+            secrets.extend(token.and_then(|token| token.to_str().ok()));
+            return Err(Failure::of(&reply, &secrets));
+        }
+        let is_bare = call.body.is_some() || reply.status == StatusCode::NO_CONTENT;
+        Answer::new(if is_bare && reply.body.is_empty() { b"{}".into() } else { reply.body }, asked)
+    }
+}

@@ -1,0 +1,228 @@
+//! What the URL, the options and the `VAULT_*` variables say.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use liveconf_core::backend::{BoxError, Config};
+use liveconf_plugin_support::http::{self, Endpoint, HeaderValue, Url, header};
+use liveconf_plugin_support::options;
+
+use crate::token::{Login, Source, Text};
+
+const PARAMETERS: [&str; 19] = [
+    "address",
+    "prefix",
+    "env",
+    "namespace",
+    "token",
+    "token-file",
+    "renew-token",
+    "unwrap-token",
+    "k8s-auth-role-name",
+    "k8s-service-account-token",
+    "k8s-service-account-token-path",
+    "k8s-service-mount-path",
+    "default-lease-duration",
+    "lease-renewal-threshold",
+    "user-agent",
+    "wrap-ttl",
+    "max-connections",
+    "max-retries",
+    "rate-limit",
+];
+
+/// The variables that stand for an option.
+const VARIABLES: [(&str, &str); 17] = [
+    ("VAULT_NAMESPACE", "namespace"),
+    ("VAULT_TOKEN", "token"),
+    ("VAULT_RENEW_TOKEN", "renew-token"),
+    ("VAULT_UNWRAP_TOKEN", "unwrap-token"),
+    ("VAULT_CACERT", "ca-file"),
+    ("VAULT_CAPATH", "ca-path"),
+    ("VAULT_CLIENT_CERT", "cert-file"),
+    ("VAULT_CLIENT_KEY", "key-file"),
+    ("VAULT_TLS_SERVER_NAME", "server-name"),
+    ("VAULT_K8S_AUTH_ROLE_NAME", "k8s-auth-role-name"),
+    ("VAULT_K8S_SERVICE_ACCOUNT_TOKEN", "k8s-service-account-token"),
+    ("VAULT_K8S_SERVICE_ACCOUNT_TOKEN_PATH", "k8s-service-account-token-path"),
+    ("VAULT_K8S_SERVICE_MOUNT_PATH", "k8s-service-mount-path"),
+    ("VAULT_MAX_RETRIES", "max-retries"),
+    ("VAULT_CLIENT_TIMEOUT", "timeout"),
+    ("VAULT_RATE_LIMIT", "rate-limit"),
+    ("VAULT_WRAP_TTL", "wrap-ttl"),
+];
+
+/// Those that apply to any address.
+const ANYWHERE: [&str; 7] = [
+    "VAULT_NAMESPACE",
+    "VAULT_CACERT",
+    "VAULT_CACERT_BYTES",
+    "VAULT_CAPATH",
+    "VAULT_MAX_RETRIES",
+    "VAULT_CLIENT_TIMEOUT",
+    "VAULT_RATE_LIMIT",
+];
+
+const DEFAULT_ADDRESS: &str = "https://127.0.0.1:8200";
+const DEFAULT_LEASE: Duration = Duration::from_mins(5);
+
+pub struct Settings {
+    pub endpoint: Endpoint,
+    pub http: http::Settings,
+    /// What every request carries.
+    pub headers: header::HeaderMap,
+    pub wrap_ttl: Option<HeaderValue>,
+    /// The secrets for a selector that names none.
+    pub prefix: String,
+    token: Option<Text>,
+    token_file: Option<PathBuf>,
+    login: Login,
+    renew_token: Option<bool>,
+    pub unwrap_token: bool,
+    /// The life of whatever states none.
+    pub default_lease: Duration,
+    /// The share of its life after which something that cannot be renewed is replaced.
+    pub threshold: f64,
+    pub max_connections: usize,
+    pub max_retries: usize,
+    /// Requests a second, and how many may go at once.
+    pub rate_limit: Option<(f64, u32)>,
+    pub once: bool,
+}
+
+impl Settings {
+    pub fn new(
+        config: &Config,
+        variable: impl Fn(&str) -> Option<String>,
+    ) -> Result<Self, BoxError> {
+        let known = [&PARAMETERS[..], &http::Settings::PARAMETERS].concat();
+        let given: BTreeMap<_, _> = config.parameters(&known)?.into_iter().collect();
+        let use_variables = given.get("env").map_or(Ok(true), |value| options::flag(value));
+        let use_variables = use_variables.map_err(|cause| format!("env: {cause}"))?;
+        let variable = |name: &str| variable(name).filter(|it| use_variables && !it.is_empty());
+
+        let url = Url::parse(&config.url, "vault", [8200, 8200])?;
+        if url.login.is_some() {
+            return Err("Vault takes no user or password in the URL".into());
+        }
+        let ambient = ambient_endpoint(url.secure, &variable);
+        let (endpoint, is_ambient) = url.endpoint(given.get("address").map(|it| &**it), ambient)?;
+        let variable =
+            |name: &str| variable(name).filter(|_| is_ambient || ANYWHERE.contains(&name));
+
+        let mut settings = Self {
+            endpoint,
+            http: http::Settings::default(),
+            headers: header::HeaderMap::new(),
+            wrap_ttl: None,
+            prefix: url.prefix,
+            token: None,
+            token_file: None,
+            login: Login::default(),
+            renew_token: None,
+            unwrap_token: false,
+            default_lease: DEFAULT_LEASE,
+            threshold: 0.9,
+            max_connections: 8,
+            max_retries: 2,
+            rate_limit: None,
+            once: config.once,
+        };
+        settings.headers.insert("x-vault-request", HeaderValue::from_static("true"));
+        for (source, option) in VARIABLES {
+            if let Some(mut value) = variable(source) {
+                if option == "timeout" && value.bytes().all(|byte| byte.is_ascii_digit()) {
+                    value.push('s');
+                }
+                settings.set(option, &value).map_err(|cause| format!("{source}: {cause}"))?;
+            }
+        }
+        if let Some(value) = variable("VAULT_SKIP_VERIFY") {
+            let skip =
+                options::flag(&value).map_err(|cause| format!("VAULT_SKIP_VERIFY: {cause}"))?;
+            settings.http.set("verify", &(!skip).to_string())?;
+        }
+        let names_authority = given.contains_key("ca-path") || variable("VAULT_CACERT").is_some();
+        if let Some(text) = variable("VAULT_CACERT_BYTES").filter(|_| !names_authority) {
+            settings.http.trust(text.into());
+        }
+        for (name, value) in &given {
+            settings.set(name, value).map_err(|cause| format!("{name}: {cause}"))?;
+        }
+        let in_home = || std::fs::read(Path::new(&variable("HOME")?).join(".vault-token")).ok();
+        let in_home = || in_home().filter(|text| !text.trim_ascii().is_empty()).map(Text::Fixed);
+        settings.token =
+            config.credential("token").map(Text::from).or(settings.token).or_else(in_home);
+        settings.login.jwt = config.credential("jwt").map(Text::from).or(settings.login.jwt);
+        settings.http.take_credentials(config);
+        settings.max_connections = settings.max_connections.min(settings.http.max_connections);
+        Ok(settings)
+    }
+
+    fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
+        let header = || HeaderValue::from_str(value).map_err(|_| "it is not fit for a header");
+        match name {
+            "address" | "env" => {}
+            "prefix" => self.prefix = value.into(),
+            "namespace" if value.is_empty() => drop(self.headers.remove("x-vault-namespace")),
+            _ if value.is_empty() && PARAMETERS.contains(&name) => {}
+            "namespace" => drop(self.headers.insert("x-vault-namespace", header()?)),
+            "user-agent" => drop(self.headers.insert(header::USER_AGENT, header()?)),
+            "wrap-ttl" => self.wrap_ttl = Some(header()?),
+            "token" => self.token = Some(Text::Fixed(value.into())),
+            "token-file" => self.token_file = Some(value.into()),
+            "renew-token" => self.renew_token = Some(options::flag(value)?),
+            "unwrap-token" => self.unwrap_token = options::flag(value)?,
+            "k8s-auth-role-name" => self.login.role = value.into(),
+            "k8s-service-account-token" => self.login.jwt = Some(Text::Fixed(value.into())),
+            "k8s-service-account-token-path" => self.login.jwt_file = value.into(),
+            "k8s-service-mount-path" => self.login.mount = value.trim_matches('/').into(),
+            "default-lease-duration" => {
+                let lease = options::duration(value)?;
+                self.default_lease = if lease.is_zero() { DEFAULT_LEASE } else { lease };
+            }
+            "lease-renewal-threshold" => {
+                let share = value.parse().ok().filter(|share| *share > 0.0 && *share <= 1.0);
+                self.threshold = share.ok_or("expected a number above 0 and at most 1")?;
+            }
+            "max-connections" => self.max_connections = options::number(value, 1..=100_000)?,
+            "max-retries" => self.max_retries = options::number(value, 0..=100)?,
+            "rate-limit" => {
+                self.rate_limit = Some(rate_limit(value).ok_or("expected RATE or RATE:BURST")?)
+            }
+            _ => self.http.set(name, value)?,
+        }
+        Ok(())
+    }
+
+    pub fn token_source(&self) -> Source<'_> {
+        match (&self.token_file, &self.token) {
+            (Some(file), _) => Source::Given(Text::File(file.clone())),
+            (None, Some(text)) => Source::Given(text.clone()),
+            (None, None) if !self.login.role.is_empty() => Source::Login(&self.login),
+            (None, None) => Source::Nothing,
+        }
+    }
+
+    /// Whoever writes a token file is taken to renew its token.
+    pub fn renews_token(&self) -> bool {
+        !self.once && self.renew_token.unwrap_or(self.token_file.is_none())
+    }
+}
+
+fn rate_limit(text: &str) -> Option<(f64, u32)> {
+    let (rate, burst) = text.split_once(':').map_or((text, None), |(a, b)| (a, Some(b)));
+    let rate: f64 = rate.parse().ok().filter(|rate| (0.001..=1e9).contains(rate))?;
+    Some((rate, burst.map_or(Some(rate as u32), |burst| burst.parse().ok())?.max(1)))
+}
+
+fn ambient_endpoint(
+    secure: bool,
+    variable: &impl Fn(&str) -> Option<String>,
+) -> Result<Endpoint, String> {
+    let found =
+        ["VAULT_AGENT_ADDR", "VAULT_ADDR"].into_iter().find_map(|it| Some((it, variable(it)?)));
+    let (name, address) = found.unwrap_or(("", DEFAULT_ADDRESS.into()));
+    Endpoint::parse(&address, secure).map_err(|cause| format!("{name}: {cause}"))
+}
