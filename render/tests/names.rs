@@ -1,4 +1,4 @@
-//! The registered functions against those of consul-template 0.42.1 that need neither Vault nor Nomad.
+//! The registered functions against those of consul-template 0.42.1 that do not need Vault.
 
 use std::collections::BTreeSet;
 
@@ -15,6 +15,9 @@ const UTILITIES: &str = "\
 const CONSUL: &str = "\
     caLeaf caRoots connect datacenters exportedServices importedServices key keyExists \
     keyOrDefault ls node nodes partitions peerings safeLs safeTree service services tree";
+
+const NOMAD: &str =
+    "nomadService nomadServices nomadVar nomadVarExists nomadVarList nomadVarListSafe";
 
 /// Sprig's hermetic set, which templates call with the prefix `sprig_`.
 const SPRIG: &str = "\
@@ -39,12 +42,16 @@ const SPRIG: &str = "\
     regexReplaceAllLiteral mustRegexReplaceAllLiteral regexSplit mustRegexSplit regexQuoteMeta";
 
 #[test]
-fn every_function_that_needs_neither_vault_nor_nomad_is_there_and_no_other() {
-    let utilities =
-        UTILITIES.split(' ').chain(["file"]).chain(CONSUL.split(' ')).map(str::to_owned);
+fn every_function_that_does_not_need_vault_is_there_and_no_other() {
+    let utilities = UTILITIES
+        .split(' ')
+        .chain(["file"])
+        .chain(CONSUL.split(' '))
+        .chain(NOMAD.split(' '))
+        .map(str::to_owned);
     let sprig = SPRIG.split(' ').map(|name| format!("sprig_{name}"));
     let expected: BTreeSet<_> = utilities.chain(sprig).collect();
-    assert_eq!(expected.len(), 68 + 1 + 19 + 194);
+    assert_eq!(expected.len(), 68 + 1 + 19 + 6 + 194);
 
     let registered: BTreeSet<_> = liveconf_render::functions().names().map(str::to_owned).collect();
     let missing: Vec<_> = expected.difference(&registered).collect();

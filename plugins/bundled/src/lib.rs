@@ -9,5 +9,6 @@ pub fn registry() -> Registry {
         .link(&liveconf_plugin_fs::PLUGIN)
         .link(&liveconf_plugin_k8s::PLUGIN)
         .link(&liveconf_plugin_mcp::PLUGIN)
+        .link(&liveconf_plugin_nomad::PLUGIN)
         .link(&liveconf_plugin_vault::PLUGIN)
 }

@@ -7,7 +7,9 @@ mod consul;
 mod environment;
 mod files;
 mod generated;
+mod http;
 mod load;
+mod nomad;
 mod resolve;
 mod schema;
 mod servers;
@@ -25,7 +27,7 @@ use liveconf_core::{Store, StoreBuilder};
 pub use self::environment::setting;
 pub use self::load::Flags;
 pub use self::schema::parse_bool;
-pub use self::servers::{NomadConfig, VaultConfig};
+pub use self::servers::VaultConfig;
 use crate::process::{ChildSettings, Command, Environment, Generated, Signal};
 use crate::write::Destination;
 
@@ -50,7 +52,6 @@ pub struct Config {
     /// By name, such as `consul`. None is opened until a template reads from it.
     pub sources: BTreeMap<String, SourceConfig>,
     pub vault: VaultConfig,
-    pub nomad: NomadConfig,
     /// The variables that tell other programs how the servers are reached.
     pub generated: Vec<Generated>,
     pub log: LogConfig,

@@ -8,10 +8,10 @@ use std::time::Duration;
 use super::environment::Lookup;
 use super::load::Refusal;
 use super::schema::{self, Account, Settings, SignalName, Words};
-use super::servers::{NomadConfig, VaultConfig};
+use super::servers::VaultConfig;
 use super::{
     Config, Deduplication, LogConfig, LogFileConfig, SyslogConfig, TemplateConfig, Text, Wait,
-    consul, generated,
+    consul, generated, nomad,
 };
 use crate::process::{ChildSettings, Command, Environment, Signal};
 use crate::program::Exit;
@@ -34,9 +34,12 @@ pub(super) fn config(settings: &Settings, lookup: Lookup) -> Result<Config, Refu
         plugin_dirs: settings.plugin_dir.iter().filter(|it| *it != "").cloned().collect(),
         exec: child(&settings.exec),
         deduplicate: deduplication(&settings.deduplicate),
-        sources: [("consul".into(), consul::source(settings, lookup))].into(),
+        sources: [
+            ("consul".into(), consul::source(settings, lookup)),
+            ("nomad".into(), nomad::source(settings, lookup)),
+        ]
+        .into(),
         vault: VaultConfig::of(&settings.vault, lookup),
-        nomad: NomadConfig::of(&settings.nomad, lookup),
         generated: generated::variables(settings),
         log: log(settings),
     })

@@ -1,4 +1,4 @@
-//! How Vault and Nomad are reached, and the blocks that all servers have. What holds secrets cannot
+//! How Vault is reached, and the blocks that all servers have. What holds secrets cannot
 //! be printed.
 
 use std::fs;
@@ -46,19 +46,6 @@ pub struct KubernetesLogin {
     /// Beats `token_file`.
     pub token: Option<String>,
     pub token_file: PathBuf,
-}
-
-#[derive(Clone, PartialEq)]
-pub struct NomadConfig {
-    pub address: String,
-    pub namespace: Option<String>,
-    pub region: Option<String>,
-    pub token: Option<String>,
-    /// `USER[:PASSWORD]`.
-    pub auth: Option<String>,
-    pub retry: Retry,
-    pub tls: Tls,
-    pub transport: Transport,
 }
 
 /// What applies if the address is an `https://` one.
@@ -114,23 +101,6 @@ impl VaultConfig {
             client_variables: variables.filter_map(|name| Some((name, lookup(name)?))).collect(),
             retry: Retry::of(&given.retry),
             tls: Tls::of(Some(&given.ssl).filter(|ssl| ssl.enabled != Some(false))),
-            transport: Transport::of(&given.transport),
-        }
-    }
-}
-
-impl NomadConfig {
-    pub(super) fn of(given: &schema::Nomad, lookup: Lookup) -> Self {
-        let (username, password) = (given.auth_username.clone(), given.auth_password.clone());
-        let auth = schema::Auth { enabled: None, username, password };
-        Self {
-            address: text(&given.address).unwrap_or_else(|| "http://127.0.0.1:4646".into()),
-            namespace: text(&given.namespace),
-            region: lookup("NOMAD_REGION"),
-            token: text(&given.token),
-            auth: auth.joined().or_else(|| lookup("NOMAD_HTTP_AUTH")),
-            retry: Retry::of(&given.retry),
-            tls: Tls::of(Some(&given.ssl).filter(|ssl| ssl.is_on())),
             transport: Transport::of(&given.transport),
         }
     }

@@ -1,5 +1,6 @@
 //! The pieces that the queries of data functions are made of, such as `tag.name@place`.
 
+use liveconf_core::Selector;
 use liveconf_template::{Error, Result};
 
 /// Reads a query from left to right. Each `also` lists what a part may hold besides letters,
@@ -46,6 +47,11 @@ impl<'q> Scanner<'q> {
         Ok(path.strip_prefix('/').filter(|rest| !rest.is_empty()).unwrap_or(path))
     }
 
+    /// Reads `text`, if it comes next.
+    pub fn skip(&mut self, text: &str) -> bool {
+        self.rest.strip_prefix(text).inspect(|rest| self.rest = rest).is_some()
+    }
+
     /// Fails unless all has been read.
     pub fn end(&self) -> Result<()> {
         if self.rest.is_empty() { Ok(()) } else { Err(self.invalid()) }
@@ -71,6 +77,28 @@ impl<'q> Scanner<'q> {
 /// A server's names are text.
 pub fn utf8(name: &[u8]) -> Result<&str> {
     str::from_utf8(name).map_err(|_| Error::new("the query is not UTF-8").quoting(name))
+}
+
+/// A server redirects a path with doubled slashes to this, and templates that join a prefix and a
+/// name rely on it.
+pub fn without_spare_slashes(path: &str) -> String {
+    let mut previous = '/';
+    path.chars()
+        .filter(|&next| std::mem::replace(&mut previous, next) != '/' || next != '/')
+        .collect()
+}
+
+/// Adds a parameter, unless it is empty.
+pub fn with(selector: Selector, name: &str, value: &str) -> Selector {
+    if value.is_empty() { selector } else { selector.param(name, value) }
+}
+
+/// A query as logs show it: `label(text)`.
+pub fn query_name(label: &str, text: &[u8]) -> String {
+    match String::from_utf8_lossy(text) {
+        text if text.is_empty() => label.into(),
+        text => format!("{label}({})", text.escape_debug()),
+    }
 }
 
 fn is_word(letter: char) -> bool {

@@ -6,6 +6,7 @@ mod decode;
 mod environment;
 mod files;
 mod grammar;
+mod nomad;
 mod plugin;
 mod sockaddr;
 mod spew;
@@ -13,10 +14,7 @@ mod spew;
 use liveconf_template::{Error, Functions};
 
 /// consul-template's functions that need a server, by server.
-const UNSUPPORTED: [(&str, &str); 2] = [
-    ("Vault", "pkiCert secret secrets"),
-    ("Nomad", "nomadService nomadServices nomadVar nomadVarExists nomadVarList nomadVarListSafe"),
-];
+const UNSUPPORTED: [(&str, &str); 1] = [("Vault", "pkiCert secret secrets")];
 
 /// Every function that a rendered template may call, besides Go's builtins.
 pub fn functions() -> Functions {
@@ -24,6 +22,7 @@ pub fn functions() -> Functions {
     consul::register(&mut functions);
     environment::register(&mut functions);
     files::register(&mut functions);
+    nomad::register(&mut functions);
     plugin::register(&mut functions);
     sockaddr::register(&mut functions);
     spew::register(&mut functions);

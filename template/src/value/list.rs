@@ -135,6 +135,14 @@ impl Struct {
         Self { ty, values: Items::new(values) }
     }
 
+    /// As [`new`](Self::new), with a value that only methods reach, as Go's unexported fields are.
+    /// It must not hold a map, since cycles through it are not looked for.
+    pub fn with_hidden(ty: &'static Type, mut values: Vec<Value>, hidden: Value) -> Self {
+        assert_eq!(values.len(), ty.fields().len(), "the fields of {ty:?}");
+        values.push(hidden);
+        Self { ty, values: Items::new(values) }
+    }
+
     /// The nil pointer of type `ty`, which may also be that of a host object.
     pub fn nil(ty: &'static Type) -> Self {
         Self { ty, values: Items::NIL }
@@ -155,7 +163,13 @@ impl Struct {
     /// The values of the type's fields, in order; none for a nil pointer.
     #[inline]
     pub fn values(&self) -> &[Value] {
-        self.values.values()
+        let all = self.values.values();
+        all.get(..self.ty.fields().len()).unwrap_or(all)
+    }
+
+    /// What was given to [`with_hidden`](Self::with_hidden).
+    pub fn hidden(&self) -> Option<&Value> {
+        self.values.values().get(self.ty.fields().len())
     }
 
     /// The value of the field `name`.

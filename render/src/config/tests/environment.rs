@@ -30,6 +30,8 @@ VAULT_SKIP_VERIFY=true vault { ssl { verify = false } }
 VAULT_K8S_AUTH_ROLE_NAME=a vault { k8s_auth_role_name = "a" }
 NOMAD_ADDR=a nomad { address = "a" }
 NOMAD_NAMESPACE=a nomad { namespace = "a" }
+NOMAD_CACERT=a nomad { ssl { ca_cert = "a" } }
+NOMAD_SKIP_VERIFY=1 nomad { ssl { verify = false } }
 NOMAD_TOKEN=a nomad { token = "a" }
 NOMAD_HTTP_AUTH=a:b nomad { auth_username = "a" auth_password = "b" }
 "#;
@@ -81,7 +83,10 @@ fn some_variables_need_a_role_or_have_no_key() {
          VAULT_K8S_SERVICE_ACCOUNT_TOKEN_PATH=d VAULT_MAX_RETRIES=e NOMAD_REGION=f CONSUL_PARTITION=g",
         "",
     );
-    assert_eq!((it.nomad.region.as_deref(), option(&it, "partition")), (Some("f"), Some("g")));
+    assert_eq!(
+        (option_of(&it.sources["nomad"], "region"), option(&it, "partition")),
+        (Some("f"), Some("g"))
+    );
     assert_eq!(it.vault.client_variables, [("VAULT_MAX_RETRIES", "e".into())]);
     let login = it.vault.kubernetes.unwrap();
     assert_eq!(

@@ -35,7 +35,11 @@ fn problem(text: &str) -> String {
 }
 
 fn option<'a>(config: &'a Config, name: &str) -> Option<&'a str> {
-    config.sources["consul"].options.iter().find(|it| it.0 == name).map(|it| it.1.as_str())
+    option_of(&config.sources["consul"], name)
+}
+
+fn option_of<'a>(source: &'a SourceConfig, name: &str) -> Option<&'a str> {
+    source.options.iter().find(|it| it.0 == name).map(|it| it.1.as_str())
 }
 
 /// A file's is its path after `@`.

@@ -10,7 +10,7 @@ use super::query::{TENANCY, named, place};
 use super::{list, look_up};
 use crate::data::{Answer, Lookup, Query};
 use crate::functions::decode::{Text, empty, record, spec};
-use crate::functions::grammar::Scanner;
+use crate::functions::grammar::{Scanner, without_spare_slashes};
 
 record!("dependency.KeyPair" as PAIR in PAIRS {
     Path: STRING, Key: STRING, Value: STRING,
@@ -82,15 +82,6 @@ fn parse(query: &[u8]) -> Result<(&str, Selector)> {
     let path = scanner.path("?@")?;
     let selector = place(&mut scanner, Selector::kind("key"), &TENANCY)?;
     scanner.end().map(|()| (path, selector))
-}
-
-/// Consul redirects a path with doubled slashes to this, and templates that join a prefix and a
-/// name rely on it.
-fn without_spare_slashes(path: &str) -> String {
-    let mut previous = '/';
-    path.chars()
-        .filter(|&next| std::mem::replace(&mut previous, next) != '/' || next != '/')
-        .collect()
 }
 
 fn one_key(label: &str, query: &[u8]) -> Result<Query> {

@@ -4,7 +4,8 @@ use liveconf_core::Selector;
 use liveconf_template::Result;
 
 use crate::data::Query;
-use crate::functions::grammar::Scanner;
+pub use crate::functions::grammar::with;
+use crate::functions::grammar::{Scanner, query_name};
 
 /// What may follow `?`.
 pub const OPTIONS: [&str; 4] = ["ns", "partition", "peer", "sameness-group"];
@@ -42,17 +43,9 @@ pub fn unless_near<'o>(query: &[u8], order: &'o [&'o str]) -> &'o [&'o str] {
     if query.contains(&b'~') { &[] } else { order }
 }
 
-/// Adds a parameter, unless it is empty.
-pub fn with(selector: Selector, name: &str, value: &str) -> Selector {
-    if value.is_empty() { selector } else { selector.param(name, value) }
-}
-
 /// A query that logs show as `label(text)`, and whose answer is the same on every machine.
 pub fn named(label: &str, text: &[u8], selector: Selector) -> Query {
-    let name = match String::from_utf8_lossy(text) {
-        text if text.is_empty() => label.into(),
-        text => format!("{label}({})", text.escape_debug()),
-    };
+    let name = query_name(label, text);
     let is_local = selector.params.iter().any(|(name, value)| name == "near" && value == "_agent");
     Query { source: "consul".into(), selector, name, shareable: !is_local }
 }

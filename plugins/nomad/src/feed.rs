@@ -1,0 +1,217 @@
+//! Keeps one subscription's set current.
+
+use std::sync::Arc;
+
+use liveconf_core::backend::Batch;
+use liveconf_core::{Fault, FaultCode, SubscriptionId};
+use liveconf_plugin_support::blocking::{Cursor, Pace};
+use tokio::time::{Instant, sleep};
+
+use crate::api::{Api, Page};
+use crate::failure::Failure;
+use crate::items::{Entry, Version, entries};
+use crate::query::{Query, What};
+use crate::signal::{Listener, News, Signals};
+use crate::variables::Variables;
+
+pub struct Feed {
+    id: SubscriptionId,
+    query: Query,
+    api: Arc<Api>,
+    signals: Arc<Signals>,
+    /// While it has no seat.
+    listener: Option<Listener>,
+    cursor: Cursor,
+    /// The index of the last answer, and the version in it if that was one variable.
+    seen: (u64, Option<Version>),
+    /// An answer with a lower index comes from a server that has lost its state.
+    floor: u64,
+    /// The namespace and name of something that the store holds.
+    sample: Option<(String, String)>,
+    variables: Variables,
+    /// Why an empty answer is not believed. It lasts until there is data again.
+    doubt: Option<Failure>,
+    fault: Option<Fault>,
+}
+
+impl Feed {
+    pub fn new(id: SubscriptionId, query: Query, api: Arc<Api>, signals: Arc<Signals>) -> Self {
+        let (listener, cursor, seen, floor, sample, variables, doubt, fault) = Default::default();
+        Self {
+            id,
+            query,
+            api,
+            signals,
+            listener,
+            cursor,
+            seen,
+            floor,
+            sample,
+            variables,
+            doubt,
+            fault,
+        }
+    }
+
+    pub async fn run(mut self) {
+        let (mut backoff, mut pace) = (self.api.settings.http.backoff(), Pace::default());
+        loop {
+            let before = self.seen;
+            match self.refresh().await {
+                // Nothing signals a change of ACLs.
+                Ok(()) if self.variables.has_refusals() && !self.query.is_watched => {
+                    self.cursor.reset();
+                    backoff.pause(None).await;
+                }
+                Ok(()) if !self.query.is_watched => return,
+                Ok(()) => {
+                    backoff.reset();
+                    // A missing variable wakes at every write to another.
+                    let is_missing =
+                        matches!(self.query.what, What::Variable(_)) && self.seen.1.is_none();
+                    let is_news = self.seen != before && !(is_missing && before.1.is_none());
+                    let pause = pace
+                        .pause(Instant::now(), if is_news { Pace::NEWS } else { Pace::NO_NEWS });
+                    if !pause.is_zero() {
+                        sleep(pause).await;
+                    }
+                }
+                Err(failure) => {
+                    self.note_interruption();
+                    self.listener = None;
+                    self.report(&failure);
+                    backoff.pause(failure.retry_after).await;
+                }
+            }
+        }
+    }
+
+    /// Waits for a reason to read, reads, and tells the store.
+    async fn refresh(&mut self) -> Result<(), Failure> {
+        let page = self.next_page().await?;
+        let (index, is_one) = (page.index, matches!(self.query.what, What::Variable(_)));
+        // A variable that exists comes with its own index, and not its table's.
+        let is_exact = !is_one || page.body.is_none() || index < self.seen.0;
+        self.api.note_index(&self.query.scope, self.query.what.table(), index, is_exact);
+
+        let version = match self.query.what {
+            What::Variables(_) => self.take_listing(page).await.map(|()| None)?,
+            _ => self.take_whole(page).await?,
+        };
+        (self.seen, self.floor) = ((index, version), index);
+        Ok(())
+    }
+
+    async fn next_page(&mut self) -> Result<Page, Failure> {
+        let request = self.query.request(&self.api.settings);
+        if self.cursor.index().is_none() {
+            // There is nothing to wait on.
+        } else if let Some(seat) = self.api.seats.for_feed() {
+            self.listener = None;
+            match self.api.watch(seat, request.clone(), &mut self.cursor).await? {
+                Some(page) => return Ok(page),
+                None => self.note_interruption(),
+            }
+        } else {
+            let join = || self.signals.listen(&self.api, &self.query);
+            if self.listener.get_or_insert_with(join).next(self.seen).await == News::Interrupted {
+                self.note_interruption();
+            }
+        }
+        let page = self.api.get(request).await?;
+        self.cursor.read(page.index);
+        Ok(page)
+    }
+
+    /// The server may come back without its state. What other feeds have seen helps to tell.
+    fn note_interruption(&mut self) {
+        self.cursor.reset();
+        let latest = self.api.latest_index(&self.query.scope, self.query.what.table());
+        self.floor = self.floor.max(latest);
+    }
+
+    /// Replaces the set. Gives the version, if it is one variable.
+    async fn take_whole(&mut self, page: Page) -> Result<Option<Version>, Failure> {
+        let index = page.index;
+        let entries = entries(&self.api, &self.query, page).await?;
+        if entries.is_empty() && self.sample.is_some() && self.doubts_emptiness(index).await? {
+            return Ok(None);
+        }
+        let batch = self.api.host.batch();
+        match self.query.what {
+            What::Metadata(_) | What::Instances { .. } => batch.replace_ordered(self.id),
+            _ => batch.replace(self.id),
+        }
+        entries.iter().for_each(|entry| entry.put(&batch, self.id, self.query.what.kind()));
+        self.commit(batch);
+        let first = entries.into_iter().next();
+        let version = first.as_ref().and_then(|entry| entry.version);
+        self.sample = first.map(|Entry { namespace, name, .. }| (namespace, name));
+        Ok(version)
+    }
+
+    /// Updates the variables that a listing shows to have changed.
+    async fn take_listing(&mut self, page: Page) -> Result<(), Failure> {
+        let index = page.index;
+        let listing = self.api.list(&self.query.request(&self.api.settings), page).await?;
+        if listing.is_empty() && !self.variables.is_empty() && self.doubts_emptiness(index).await? {
+            return Ok(());
+        }
+        let changes =
+            self.variables.changes(&self.api, &self.query.scope, (listing, index)).await?;
+        let batch = self.api.host.batch();
+        self.variables.apply(changes, &batch, self.id);
+        self.commit(batch);
+        Ok(())
+    }
+
+    /// Whether a set that had data must keep it, although the answer at `index` has none.
+    async fn doubts_emptiness(&mut self, index: u64) -> Result<bool, Failure> {
+        match (&self.query.what, &self.sample) {
+            _ if self.doubt.is_some() => {}
+            _ if index < self.floor => self.doubt = Some(Failure::state_lost()),
+            // A listing hides what is denied, but a read is refused outright.
+            (What::Metadata(_), Some((namespace, path))) => {
+                match self.api.get(self.query.scope.within(namespace).variable(path)).await {
+                    Err(failure) if failure.code == FaultCode::Denied => {
+                        return Err(Failure::hidden());
+                    }
+                    outcome => drop(outcome?),
+                }
+            }
+            // Nothing was written, so nothing was deleted.
+            (What::Services | What::Instances { .. } | What::AllInstances, _)
+                if index == self.seen.0 =>
+            {
+                self.doubt = Some(Failure::hidden());
+            }
+            _ => {}
+        }
+        Ok(self.doubt.clone().inspect(|doubt| self.report(doubt)).is_some())
+    }
+
+    fn commit(&mut self, batch: Batch) {
+        self.doubt = None;
+        if let Some(fault) = self.fault.take() {
+            batch.clear(self.id, &fault.place);
+        }
+        batch.synced(self.id);
+        batch.commit();
+    }
+
+    fn report(&mut self, failure: &Failure) {
+        let endpoint = self.api.settings.endpoint.to_string();
+        let place = if failure.is_general { endpoint } else { self.query.place.clone() };
+        let fault = Fault::new(failure.code, place, &failure.cause);
+        if self.fault.as_ref() == Some(&fault) {
+            return;
+        }
+        let batch = self.api.host.batch();
+        if let Some(old) = self.fault.take().filter(|old| old.place != fault.place) {
+            batch.clear(self.id, &old.place);
+        }
+        batch.raise(self.id, &fault);
+        batch.commit();
+        self.fault = Some(fault);
+    }
+}
