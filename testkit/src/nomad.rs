@@ -103,10 +103,9 @@ impl Nomad {
                 let secret = json!({"BootstrapSecret": ROOT_TOKEN});
                 let _ = self.admin.send("POST", "/v1/acl/bootstrap", Some(&secret));
             }
-            // Variables cannot be written until the keyring is ready.
-            let path = "/v1/var/testkit-ready";
-            self.admin.send("PUT", path, Some(&json!({"Items": {"a": "b"}}))).is_ok()
-                && self.admin.send("DELETE", path, None).is_ok()
+            // This write changes nothing, and is a conflict once there is a leader and a keyring.
+            let write = self.admin.request("PUT", "/v1/var/ready?cas=1", br#"{"Items":{"a":"b"}}"#);
+            write.is_ok_and(|answer| answer.status == 409)
         });
     }
 

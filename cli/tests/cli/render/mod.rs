@@ -12,6 +12,7 @@ mod files;
 mod live;
 mod logging;
 mod manual;
+mod nomad;
 mod outages;
 mod owed;
 mod placeholders;

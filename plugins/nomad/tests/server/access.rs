@@ -1,0 +1,48 @@
+use liveconf_core::{FaultCode, Selector};
+use liveconf_testkit::Scratch;
+use liveconf_testkit::nomad::{Nomad, Options};
+
+use crate::scene::{Scene, at, set, three_ways};
+
+#[test]
+fn lost_rights_keep_the_data_until_they_return() {
+    let nomad = Nomad::start(Options { acls: true, tls: true });
+    set(&nomad, "a", 1);
+    nomad.allow("reader", "*", "read");
+    let (token, scratch) = (nomad.create_token("reader"), Scratch::default());
+    let file = scratch.write("token", &token.secret);
+    let builder = || {
+        at(format!("https://{}", nomad.address()))
+            .credential_file("token", &file)
+            .option("wait", "300ms")
+    };
+    Scene::open(builder(), three_ways("a")).keeps(FaultCode::Unavailable, &[""; 3]);
+    let trusting = || builder().option("ca-file", nomad.authority_file().to_str().unwrap());
+    let scenes = ["70", "4"]
+        .map(|budget| Scene::load(trusting().option("max-connections", budget), three_ways("a")));
+
+    // Listings are filtered in silence.
+    nomad.allow("reader", "other", "read");
+    set(&nomad, "other", 1);
+    scenes.iter().for_each(|it| it.keeps(FaultCode::Denied, &["a=1", "a=1", "a"]));
+    nomad.allow("reader", "*", "read");
+    scenes.iter().for_each(|it| it.becomes(&["a=1", "a=1", "a"]));
+
+    nomad.revoke(&token);
+    scenes.iter().for_each(|it| it.keeps(FaultCode::Denied, &["a=1", "a=1", "a"]));
+    set(&nomad, "a", 2);
+    scratch.write("token", nomad.create_token("reader").secret);
+    scenes.iter().for_each(|it| it.becomes(&["a=2", "a=2", "a"]));
+}
+
+#[test]
+fn a_variable_that_is_listed_but_unreadable_is_a_fault() {
+    let nomad = Nomad::start(Options { acls: true, ..Options::default() });
+    set(&nomad, "a", 1);
+    nomad.allow("lister", "*", "list");
+    let builder = at(nomad.address()).credential("token", nomad.create_token("lister").secret);
+    let scene = Scene::open(builder, [Selector::all()]);
+    scene.keeps(FaultCode::Denied, &[""]);
+    nomad.delete("a");
+    scene.becomes(&[""]);
+}
