@@ -129,3 +129,31 @@ impl Clock {
         unsafe { libc::timerfd_settime(timer, libc::TFD_TIMER_ABSTIME, &setting, no_old) };
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use futures_util::future::join_all;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn alarms_ring_on_the_boot_clock_and_never_early() {
+        let (clock, start) = (Clock::new().unwrap(), Moment::now());
+        let details = format!("/proc/self/fdinfo/{}", clock.timer.as_fd().as_raw_fd());
+        let details = std::fs::read_to_string(details).unwrap();
+        assert!(details.contains(&format!("clockid: {}", libc::CLOCK_BOOTTIME)), "{details}");
+        let sleepers = [40, 10, 10, 0, 25].map(|millis| {
+            let (clock, moment) = (&clock, start + Duration::from_millis(millis));
+            async move {
+                clock.until(Some(moment)).await;
+                assert!(Moment::now() >= moment);
+            }
+        });
+        tokio::select! {
+            biased;
+            () = clock.run() => unreachable!(),
+            () = clock.until(Some(start + Duration::from_hours(1))) => unreachable!(),
+            _ = join_all(sleepers) => assert!(clock.alarms.lock().is_empty()),
+        }
+    }
+}

@@ -81,3 +81,74 @@ pub fn time_left(what: &str, left: Duration) -> String {
         seconds => format!("{what} has {}h left", seconds / 3600),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const SECOND: Duration = Duration::from_secs(1);
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(8),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn a_lease_always_has_a_third_in_hand_and_is_renewed_only_a_few_times(
+            ttl in 1..4000u32, terms in 1.0..12.0f64, seed: u64,
+        ) {
+            let (mut random, start, ttl) = (fastrand::Rng::with_seed(seed), Moment::default(), ttl * SECOND);
+            let maximum = start + ttl.mul_f64(terms);
+            let (mut term, mut now, mut renewals) = (Term::new(start, ttl), start, 0.0);
+            loop {
+                now = now.max(term.due(random.f64()));
+                prop_assert!(term.end() - now >= ttl / 3);
+                if term.is_last() {
+                    break;
+                }
+                term = term.renewed(now, ttl.min(maximum - now));
+                renewals += 1.0;
+            }
+            prop_assert!(renewals <= 2.0 * terms + 1.0);
+            prop_assert!(maximum - now <= ttl / 2, "it was replaced too soon");
+        }
+
+        #[test]
+        fn what_cannot_be_renewed_is_replaced_near_the_threshold_and_in_time(
+            life in 1.0..1e12f64, threshold in 0.001..=1.0f64, luck in 0.0..1.0f64,
+        ) {
+            let life = seconds(life).unwrap();
+            let rest = rest(life, threshold, luck);
+            prop_assert!((SHORTEST_REST..=life).contains(&rest));
+            prop_assert!(rest == SHORTEST_REST || (rest.div_duration_f64(life) - threshold).abs() < 0.0501);
+        }
+
+        #[test]
+        fn an_outage_that_ends_before_the_credential_is_survived_without_a_flood(
+            life in 1..100_000u32, share in 0.0..1.0f64, usual in 1..300u32,
+        ) {
+            let (life, usual) = (life * SECOND, usual * SECOND);
+            let outage = (life - 2 * SHORTEST_PAUSE).mul_f64(share);
+            let (mut now, mut tries) = (Duration::ZERO, 0.0);
+            while now < outage {
+                now += pause(usual, Some(life - now));
+                tries += 1.0;
+            }
+            prop_assert!(now < life);
+            prop_assert!(tries <= life.div_duration_f64(usual) + 40.0);
+            prop_assert_eq!(pause(usual, Some(Duration::ZERO)), usual);
+        }
+    }
+
+    #[test]
+    fn a_fleet_does_not_act_in_step() {
+        let term = Term::new(Moment::default(), 100 * SECOND);
+        assert!(term.due(0.0) - term.due(1.0) > 9 * SECOND);
+        assert!(rest(100 * SECOND, 0.9, 1.0) - rest(100 * SECOND, 0.9, 0.0) > 9 * SECOND);
+    }
+}

@@ -2,6 +2,7 @@
 
 mod answer;
 mod failure;
+mod redirect;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -16,11 +17,12 @@ use liveconf_plugin_support::http::{
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::Semaphore;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep_until, timeout};
 
 use crate::Context;
 use crate::clock::Moment;
 use crate::query::Verb;
+use crate::schedule;
 use crate::settings::Settings;
 
 const INDEX: &str = "x-vault-index";
@@ -128,7 +130,7 @@ impl Context {
                 }
                 // An idle connection may close just as it is used.
                 Err(http::Error::Cut(_)) if call.body.is_none() && may_retry => {
-                    drop(backoff.next(None))
+                    _ = backoff.next(None)
                 }
                 Ok(reply) => return self.judge(call, token, reply, asked),
                 Err(error) => {
@@ -146,7 +148,18 @@ impl Context {
         }
     }
 
-    fn request(&self, call: &Call, token: Option<&HeaderValue>) -> Request {
+    /// Gives up on an exchange that hangs, while there is time before `end` for another.
+pub async fn in_time<T>(&self, end: Option<Moment>, exchange: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+let Some(left) = end.map(Moment::left).filter(|left| !left.is_zero()) else { return exchange.await };
+timeout(schedule::patience(left), exchange).await.unwrap_or_else(|_| {
+// Whatever hung one connection has probably hung the rest.
+self.api.client.forget_connections();
+*self.api.active.lock() = None;
+Err(Failure::new(Reason::Down, "Vault did not answer in time"))
+})
+}
+
+fn request(&self, call: &Call, token: Option<&HeaderValue>) -> Request {
         let method = if call.body.is_some() { Method::PUT } else { Method::GET };
         let mut request = Request::new(method, &format!("/v1/{}", call.path));
         for (name, value) in call.arguments {
@@ -168,7 +181,7 @@ impl Context {
             request
                 .headers
                 .insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
-            request.body = body.to_string().into();
+            (request.body, request.only_once) = (body.to_string().into(), true);
         }
         request
     }
@@ -184,35 +197,6 @@ impl Context {
         if let Some(turn) = turn {
             sleep_until(turn).await;
         }
-    }
-
-    /// Sends a request, and once more to the node that a standby points to.
-    async fn follow(&self, request: &Request) -> Result<Reply, http::Error> {
-        let reply = self.api.client.send(request).await?;
-        if !matches!(reply.status.as_u16(), 307 | 308) {
-            return Ok(reply);
-        }
-        self.active_node(&reply).map_err(http::Error::Unreachable)?.send(request).await
-    }
-
-    fn active_node(&self, redirect: &Reply) -> Result<Arc<Client>, String> {
-        let location = redirect.headers.get(header::LOCATION).and_then(|it| it.to_str().ok());
-        let node = location
-            .filter(|it| it.starts_with("http://") || it.starts_with("https://"))
-            .and_then(|it| Endpoint::parse(it.split_once("/v1/")?.0, false).ok())
-            .ok_or("it redirects to something that is not a Vault node")?;
-        if self.settings.endpoint.secure && !node.secure {
-            return Err(format!(
-                "it redirects to {node}, and a token is not sent on from HTTPS to HTTP"
-            ));
-        }
-        let mut active = self.api.active.lock();
-        if let Some((_, client)) = active.as_ref().filter(|(known, _)| *known == node) {
-            return Ok(client.clone());
-        }
-        let client = Arc::new(connect(self.host, &self.settings, node.clone())?);
-        *active = Some((node, client.clone()));
-        Ok(client)
     }
 
     fn judge(

@@ -10,11 +10,10 @@ use liveconf_core::FaultCode;
 use liveconf_plugin_support::Backoff;
 use serde_json::json;
 use tokio::select;
-use tokio::time::timeout;
 
 use self::held::{Held, Renewal};
 use crate::Context;
-use crate::api::{Answer, Call, Failure, Reason};
+use crate::api::{Call, Failure, Reason};
 use crate::board::{Entry, Post};
 use crate::clock::Moment;
 use crate::query::Verb;
@@ -91,8 +90,15 @@ impl Feed<'_> {
         let mut trouble = None;
         match query.verb {
             Verb::Read | Verb::Write => {
-                let (answer, engine) = context.ask(query, token, since).await?;
                 let old = self.held.as_ref();
+let end = old.and_then(|old| old.end);
+let (answer, engine) = if query.verb == Verb::Write {
+// A write that is under way is never given up, but the look at its mount may be.
+context.in_time(end, context.mount(&query.path, token, since)).await?;
+context.ask(query, token, since).await?
+} else {
+context.in_time(end, context.ask(query, token, since)).await?
+};
                 self.held =
                     Some(Held::new(&answer, query.verb, engine, token, old, &context.settings)?);
                 return Ok(self.show_held());
@@ -141,11 +147,11 @@ impl Feed<'_> {
                     "sys/leases/renew",
                     json!({ "lease_id": id, "increment": increment }),
                 );
-                (context.renew(end, context.call(&call, token)).await, "lease_duration")
+                (context.in_time(end, context.call(&call, token)).await, "lease_duration")
             }
             Renewal::Token(own) => {
                 let call = Call::put("auth/token/renew-self", json!({ "increment": increment }));
-                (context.renew(end, context.send(&call, Some(own))).await, "auth.lease_duration")
+                (context.in_time(end, context.send(&call, Some(own))).await, "auth.lease_duration")
             }
         };
         match outcome {
@@ -198,21 +204,6 @@ impl Feed<'_> {
             usual
         };
         Some(Moment::now() + schedule::pause(pause, left))
-    }
-}
-
-impl Context {
-    /// Gives up on a renewal that hangs, while there is time for another.
-    pub async fn renew(
-        &self,
-        end: Option<Moment>,
-        renewal: impl Future<Output = Result<Answer, Failure>>,
-    ) -> Result<Answer, Failure> {
-        let Some(left) = end.map(Moment::left).filter(|left| !left.is_zero()) else {
-            return renewal.await;
-        };
-        let late = |_| Failure::new(Reason::Down, "Vault did not answer in time");
-        timeout(schedule::patience(left), renewal).await.map_err(late)?
     }
 }
 

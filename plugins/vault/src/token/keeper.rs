@@ -2,25 +2,22 @@
 
 use std::future::pending;
 use std::sync::Arc;
-use std::time::Duration;
 
 use liveconf_core::{Fault, FaultCode, SubscriptionId};
 use liveconf_plugin_support::Backoff;
 use liveconf_plugin_support::http::HeaderValue;
-use serde_json::json;
 use tokio::select;
 use tokio::time::sleep;
 
 use super::file::TokenFile;
+use super::life::{CHECK_GAP, Life};
 use super::{Login, Source, Text, Token};
 use crate::Context;
-use crate::api::{Answer, Call, Failure, Reason};
+use crate::api::{Failure, Reason};
 use crate::clock::Moment;
 use crate::schedule::{self, Term};
 
 const PLACE: &str = "Vault token";
-/// However many requests are refused, the token is checked no more often than this.
-const CHECK_GAP: Duration = Duration::from_secs(1);
 
 pub async fn keep(context: &Context) {
     let backoff = context.settings.http.backoff();
@@ -37,15 +34,6 @@ struct Keeper<'a> {
     token: Option<Arc<Token>>,
     fault: Option<Fault>,
     backoff: Backoff,
-}
-
-/// What is known of a token's life.
-#[derive(Default)]
-struct Life {
-    term: Option<Term>,
-    renewable: bool,
-    /// Whether it has been allowed to ask about itself. If so, a refusal means that it is dead.
-    has_answered: bool,
 }
 
 impl Keeper<'_> {
@@ -138,7 +126,7 @@ impl Keeper<'_> {
             }
             checked = Moment::now();
             let renew = is_due && life.renewable;
-            match self.examine(token, &mut life, renew).await {
+            match life.examine(self.context, token, renew).await {
                 Ok(()) => {
                     self.backoff.reset();
                     let is_ending = life.term.is_some_and(|term| term.is_last() || !life.renewable);
@@ -179,39 +167,6 @@ impl Keeper<'_> {
         }
     }
 
-    /// Renews a token or looks it up, and notes what that tells of its life.
-    async fn examine(&self, token: &Token, life: &mut Life, renew: bool) -> Result<(), Failure> {
-        let header = token.header.as_ref();
-        let is_refusal = |failure: &Failure| {
-            !matches!(failure.reason, Reason::Down | Reason::Garbled | Reason::DeadToken)
-        };
-        if renew {
-            let call = Call::put("auth/token/renew-self", json!({}));
-            match self.context.renew(token.end(), self.context.send(&call, header)).await {
-                Ok(answer) => {
-                    life.note(token, &answer, "auth.lease_duration");
-                    return Ok(());
-                }
-                Err(failure) if is_refusal(&failure) => life.renewable = false,
-                Err(failure) => return Err(failure),
-            }
-        }
-        match self.context.send(&Call::get("auth/token/lookup-self"), header).await {
-            Ok(answer) if life.renewable && life.term.is_some() => {
-                life.has_answered = true;
-                *token.end.lock() = answer.time("data.ttl").map(|ttl| answer.asked + ttl);
-            }
-            Ok(answer) => life.note(token, &answer, "data.ttl"),
-            // Before version 1.15, Vault does not say that a token is dead.
-            Err(failure) if failure.reason == Reason::Forbidden && life.has_answered => {
-                return Err(Failure::new(Reason::DeadToken, "the token is expired or revoked"));
-            }
-            Err(failure) if is_refusal(&failure) => {}
-            Err(failure) => return Err(failure),
-        }
-        Ok(())
-    }
-
     /// Reports a failure, and says when to try again.
     fn failed(&mut self, failure: &Failure) -> Moment {
         let left = self.token.as_ref().and_then(|token| token.end()).map(Moment::left);
@@ -239,27 +194,3 @@ impl Keeper<'_> {
     }
 }
 
-impl Life {
-    fn note(&mut self, token: &Token, answer: &Answer, field: &str) {
-        // With under a second left, a token reports none, as one that never ends does.
-        let ends = self.term.is_some() || answer.field("data.expire_time").is_some();
-        let granted = answer.time(field).or(ends.then_some(Duration::ZERO));
-        self.term = granted.map(|granted| match self.term {
-            Some(term) => term.renewed(answer.asked, granted),
-            None => Term::new(answer.asked, granted),
-        });
-        self.has_answered = true;
-        *token.end.lock() = self.term.map(Term::end);
-    }
-
-    /// When to attend to the token next.
-    fn next(&self, replaceable: bool) -> Option<Moment> {
-        let (term, now) = (self.term?, Moment::now());
-        if replaceable || self.renewable && !term.is_last() {
-            return Some(term.due(fastrand::f64()));
-        }
-        // A shorter grant may be a lowered TTL and not the maximum, so renewal goes on.
-        let left = term.end() - now;
-        Some(now + if self.renewable { left / 2 } else { left }.max(CHECK_GAP))
-    }
-}

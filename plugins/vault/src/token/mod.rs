@@ -2,6 +2,7 @@
 
 mod file;
 mod keeper;
+mod life;
 mod source;
 
 use std::sync::Arc;

@@ -226,3 +226,6 @@ fn ambient_endpoint(
     let (name, address) = found.unwrap_or(("", DEFAULT_ADDRESS.into()));
     Endpoint::parse(&address, secure).map_err(|cause| format!("{name}: {cause}"))
 }
+
+#[cfg(test)]
+mod tests;

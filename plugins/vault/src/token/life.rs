@@ -1,0 +1,80 @@
+//! Learns how long a token lasts, and extends it.
+
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::Token;
+use crate::Context;
+use crate::api::{Answer, Call, Failure, Reason};
+use crate::clock::Moment;
+use crate::schedule::Term;
+
+/// However many requests are refused, the token is checked no more often than this.
+pub const CHECK_GAP: Duration = Duration::from_secs(1);
+
+/// What is known of a token's life.
+#[derive(Default)]
+pub struct Life {
+    pub term: Option<Term>,
+    pub renewable: bool,
+    /// Whether it has been allowed to ask about itself. If so, a refusal means that it is dead.
+    pub has_answered: bool,
+}
+
+impl Life {
+    /// Renews a token or looks it up, and notes what that tells of its self.
+    pub async fn examine(&mut self, context: &Context, token: &Token, renew: bool) -> Result<(), Failure> {
+        let header = token.header.as_ref();
+        let is_refusal = |failure: &Failure| {
+            !matches!(failure.reason, Reason::Down | Reason::Garbled | Reason::DeadToken)
+        };
+        if renew {
+            let call = Call::put("auth/token/renew-self", json!({}));
+            match context.in_time(token.end(), context.send(&call, header)).await {
+                Ok(answer) => {
+                    self.note(token, &answer, "auth.lease_duration");
+                    return Ok(());
+                }
+                Err(failure) if is_refusal(&failure) => self.renewable = false,
+                Err(failure) => return Err(failure),
+            }
+        }
+        match context.send(&Call::get("auth/token/lookup-self"), header).await {
+            Ok(_) if self.renewable && self.term.is_some() => {
+                self.has_answered = true;
+            }
+            Ok(answer) => self.note(token, &answer, "data.ttl"),
+            // Older servers do not say that a token is dead.
+            Err(failure) if failure.reason == Reason::Forbidden && self.has_answered => {
+                return Err(Failure::new(Reason::DeadToken, "the token is expired or revoked"));
+            }
+            Err(failure) if is_refusal(&failure) => {}
+            Err(failure) => return Err(failure),
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, token: &Token, answer: &Answer, field: &str) {
+        // With under a second left, a token reports none, as one that never ends does.
+        let ends = self.term.is_some() || answer.field("data.expire_time").is_some();
+        let granted = answer.time(field).or(ends.then_some(Duration::ZERO));
+        self.term = granted.map(|granted| match self.term {
+            Some(term) => term.renewed(answer.asked, granted),
+            None => Term::new(answer.asked, granted),
+        });
+        self.has_answered = true;
+        *token.end.lock() = self.term.map(Term::end);
+    }
+
+    /// When to attend to the token next.
+    pub fn next(&self, replaceable: bool) -> Option<Moment> {
+        let (term, now) = (self.term?, Moment::now());
+        if replaceable || self.renewable && !term.is_last() {
+            return Some(term.due(fastrand::f64()));
+        }
+        // A shorter grant may be a lowered TTL and not the maximum, so renewal goes on.
+        let left = term.end() - now;
+        Some(now + if self.renewable { left / 2 } else { left }.max(CHECK_GAP))
+    }
+}

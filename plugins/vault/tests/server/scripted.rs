@@ -1,0 +1,132 @@
+//! What a single community server cannot be made to do.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use liveconf_core::FaultCode::{Absent, Unavailable};
+use liveconf_testkit::mock::{Mock, Request, Response};
+use liveconf_testkit::vault::Vault;
+use liveconf_testkit::wait_for;
+use serde_json::json;
+
+use crate::scene::{Scene, allow, as_root, at, listing, secret, write};
+
+fn open(mock: &Mock) -> Scene {
+    Scene::open(as_root(mock.address()).option("renew-token", "false"))
+}
+
+/// Describes one mount, and answers the rest with the `script`, which is told how many came before.
+fn engine(mount: &'static str, kind: &'static str, script: impl Fn(usize, &Request) -> Response + Send + Sync + 'static) -> Mock {
+    let seen = AtomicUsize::new(0);
+    Mock::start(move |request| {
+        if request.path.contains("ui/mounts") {
+            return Response::json(&json!({"data": {"path": mount, "type": kind, "options": {"version": "2"}}}));
+        }
+        script(seen.fetch_add(1, Relaxed), request)
+    })
+}
+
+fn numbered(number: usize) -> Response {
+    Response::json(&json!({"data": {"number": number}}))
+}
+
+#[test]
+fn versions_are_found_when_mount_details_are_forbidden() {
+    let vault = Vault::start(&[]);
+    vault.mount_kv("team/old", 1);
+    vault.mount_kv("team/new", 2);
+    vault.put("team/old/a", &json!({"v": 1}));
+    vault.put("team/new/data/dir/a", &json!({"data": {"v": 2}}));
+    allow(&vault, "old", "team/old/*");
+    allow(&vault, "data", "team/new/data/*");
+    allow(&vault, "metadata", "team/new/metadata/*");
+    let token = vault.token(&json!({"policies": ["old", "data", "metadata"]}));
+    let address = vault.address();
+    // As a standby behind a gateway that hides the details, it points everything else to the real one.
+    let gateway = Mock::start(move |request| match request.path.contains("ui/mounts") {
+        true => Response::new(403, r#"{"errors":["permission denied"]}"#),
+        false => Response::new(307, "").header("location", format!("http://{address}{}", request.path)),
+    });
+    let fresh = || Scene::open(at(gateway.address()).credential("token", &*token));
+    let cases = [
+        (secret("team/old/a"), "/data/v", json!(1)),
+        (secret("team/new/dir/a"), "/data/data/v", json!(2)),
+        (secret("team/new/data/dir/a"), "/data/data/v", json!(2)),
+        (listing("team/new/dir"), "/keys", json!(["a"])),
+        (write("team/new/dir/a").param("data.v", "3"), "/data/version", json!(2)),
+        (write("team/new/data/dir/a").param("data.v", "4"), "/data/version", json!(3)),
+        (write("team/new/dir/fresh").param("data.v", "5"), "/data/version", json!(1)),
+    ];
+    for (selector, pointer, value) in cases {
+        let scene = fresh();
+        assert_eq!(scene.field(scene.load(selector), pointer), value);
+    }
+    let scene = fresh();
+    scene.await_fault(scene.start(secret("team/new/missing")), Absent, "no secret exists");
+}
+
+#[test]
+fn a_namespace_is_sent_and_is_no_part_of_the_mount() {
+    let mock = engine("shop/eu/kv/", "kv", |number, _| numbered(number));
+    let store = as_root(mock.address()).option("namespace", "shop/eu").option("user-agent", "mine");
+    Scene::open(store.once()).load(secret("kv/a").param("query.x", "1&2"));
+    let read = mock.requests().pop().unwrap();
+    assert_eq!((&*read.path, read.parameter("x")), ("/v1/kv/data/a", Some("1&2")));
+    let headers = ["x-vault-namespace", "x-vault-request", "user-agent"].map(|it| read.header(it).unwrap());
+    assert_eq!(headers, ["shop/eu", "true", "mine"]);
+}
+
+#[test]
+fn a_node_that_is_behind_is_asked_again_with_the_last_writes_index() {
+    let mock = engine("e/", "other", |number, _| match number {
+        0 => numbered(0).header("x-vault-index", "here"),
+        1 | 2 => Response::new(412, r#"{"errors":["required index state not present"]}"#),
+        _ => numbered(number),
+    });
+    let scene = open(&mock);
+    scene.load(write("e/w"));
+    assert_eq!(scene.field(scene.load(secret("e/r")), "/data/number"), 3);
+    assert_eq!(mock.requests().pop().unwrap().header("x-vault-index"), Some("here"));
+}
+
+#[test]
+fn a_reply_that_is_not_vaults_is_never_a_value_or_an_absence() {
+    let replies = [(404, "<html>marker"), (200, "<html>marker"), (200, ""), (200, "{}"), (204, ""), (429, ""), (307, "")];
+    for (status, body) in replies {
+        let mock = engine("e/", "other", move |_, _| Response::new(status, body));
+        let scene = open(&mock);
+        for selector in [secret("e/a").param("optional", "true"), listing("e/a")] {
+            let id = scene.start(selector);
+            assert!(!scene.await_fault(id, Unavailable, "").cause.contains("marker"));
+            assert!(!scene.status(id).is_synced(), "{status} {body}");
+        }
+    }
+}
+
+#[test]
+fn a_write_is_retried_only_if_no_reply_came() {
+    let mock = engine("e/", "other", |number, request| match &*request.path {
+        "/v1/e/garbled" => Response::new(200, "{"),
+        _ if number < 5 => Response::hang_up(),
+        _ => numbered(number),
+    });
+    let scene = open(&mock);
+    scene.await_fault(scene.start(write("e/garbled")), Unavailable, "not a JSON object");
+    assert_eq!(scene.field(scene.load(write("e/lost")), "/data/number"), 5);
+    assert_eq!(mock.requests().iter().filter(|it| it.path == "/v1/e/garbled").count(), 1);
+}
+
+#[test]
+fn lives_that_are_stated_outside_a_renewable_lease_are_followed() {
+    let replies = [
+        json!({"data": {"rotation_period": 3600, "ttl": 1}}),
+        json!({"data": {"secret_id": "s", "secret_id_ttl": 1}}),
+        json!({"data": {}, "lease_id": "l", "lease_duration": 1, "renewable": false}),
+    ];
+    for reply in replies {
+        let mock = engine("e/", "other", move |number, _| if number == 0 { Response::json(&reply) } else { numbered(number) });
+        let scene = open(&mock);
+        let id = scene.load(secret("e/a"));
+        wait_for("a second read", || scene.field(id, "/data/number") == 1);
+        assert!(mock.requests().iter().all(|it| it.method == "GET"));
+    }
+}
