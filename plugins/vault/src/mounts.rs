@@ -45,7 +45,14 @@ pub struct Mount {
 }
 
 impl Mount {
-    /// Where Vault serves a path, which ends in a slash if it is listed.
+    /// The route, and whether the body goes inside a member named `data`.
+fn form(self, verb: Verb, path: &str) -> (String, bool) {
+let route = self.route(verb, path);
+let is_data = route.get(self.length..).is_some_and(|rest| rest.starts_with("data/"));
+(route, verb == Verb::Write && self.engine == Engine::Kv2 && is_data)
+}
+
+/// Where Vault serves a path, which ends in a slash if it is listed.
     fn route(self, verb: Verb, path: &str) -> String {
         let (mount, rest) = path.split_at(self.length.min(path.len()));
         let (section, explicit): (_, &[_]) = match verb {
@@ -117,7 +124,7 @@ impl Context {
         if other.engine == Engine::Unknown && failure.reason != Reason::Missing {
             other = self.guess(query.verb, path, token).await?.unwrap_or(other);
         }
-        if other.route(query.verb, path) == mount.route(query.verb, path) {
+        if other.form(query.verb, path) == mount.form(query.verb, path) {
             return Err(failure);
         }
         self.ask_at(query, path, other, token).await
@@ -130,10 +137,8 @@ impl Context {
         mount: Mount,
         token: &Token,
     ) -> Result<(Answer, Engine), Failure> {
-        let route = mount.route(query.verb, path);
-        let is_versioned = mount.engine == Engine::Kv2
-            && route.get(mount.length..).is_some_and(|it| it.starts_with("data/"));
-        let body = || if is_versioned { json!({ "data": query.data }) } else { json!(query.data) };
+        let (route, is_wrapped) = mount.form(query.verb, path);
+        let body = || if is_wrapped { json!({ "data": query.data }) } else { json!(query.data) };
         let call = Call {
             arguments: &query.arguments,
             body: (query.verb == Verb::Write).then(body),
@@ -191,7 +196,7 @@ impl Context {
             {
                 Ok(answer) => verb == Verb::List || answer.field("data.metadata.version").is_some(),
                 Err(failure) if failure.reason == Reason::Down => return Err(failure),
-                Err(failure) if failure.reason == Reason::Missing && verb != Verb::Write => {
+                Err(failure) if failure.reason == Reason::Missing => {
                     likely = likely.or(Some(mount));
                     false
                 }

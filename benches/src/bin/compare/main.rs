@@ -10,6 +10,7 @@ mod files;
 mod kubernetes;
 mod mcp;
 mod render;
+mod secrets;
 mod templates;
 
 use std::path::{Path, PathBuf};
@@ -46,7 +47,9 @@ enum Comparison {
     KubernetesReflector { kubeconfig: PathBuf },
     /// Rendering from a real Consul, beside consul-template
     Render(render::Options),
-    /// Compiling and running templates, beside Go's text/template
+    /// Rendering secrets from a real Vault, beside vault agent
+Secrets(secrets::Options),
+/// Compiling and running templates, beside Go's text/template
     Templates(templates::Options),
 }
 
@@ -87,6 +90,7 @@ fn main() -> Result<()> {
         Comparison::Kubernetes(options) => kubernetes::compare(&common, &options),
         Comparison::KubernetesReflector { kubeconfig } => kubernetes::reflector::watch(&kubeconfig),
         Comparison::Render(options) => render::compare(&common, &options),
-        Comparison::Templates(options) => templates::compare(common.seed, &options),
+        Comparison::Secrets(options) => secrets::compare(&common, &options),
+Comparison::Templates(options) => templates::compare(common.seed, &options),
     }
 }

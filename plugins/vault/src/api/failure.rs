@@ -73,7 +73,8 @@ impl Failure {
                 (Reason::DeadToken, "the token is expired, revoked or unknown")
             }
             401 | 403 => (Reason::Forbidden, "access is forbidden"),
-            // A KV mount that is changing its version.
+            400 if said == "no data provided" => (Reason::Versioned, &*status),
+// A KV mount that is changing its version.
             400 if said.contains("pgrad") => (Reason::Down, &*status),
             408 | 412 | 429 | 472 | 473 => (Reason::Down, &*status),
             400..500 => (Reason::Refused, &*status),

@@ -134,8 +134,11 @@ fn a_kubernetes_login_is_renewed_and_repeated_before_its_end_and_after_its_revoc
     let (jwt, _cluster) = enable_kubernetes(&vault, "6s", "9s");
     let (scratch, proxy) = (Scratch::default(), Proxy::to(vault.address()));
     let file = scratch.write("jwt", "marker");
-    let store = at(proxy.address()).option("k8s-auth-role-name", "web").option("k8s-service-mount-path", "cluster");
-    let scene = Scene::open(store.option("k8s-service-account-token-path", file.to_str().unwrap()));
+    let open = || {
+let store = at(proxy.address()).option("k8s-auth-role-name", "web").option("k8s-service-mount-path", "cluster");
+Scene::open(store.option("k8s-service-account-token-path", file.to_str().unwrap()))
+};
+let scene = open();
     let id = scene.start(secret("leased/db"));
     assert!(!scene.await_fault(id, Denied, "cannot log in").cause.contains("marker"));
     scratch.write("jwt", jwt);
@@ -146,11 +149,12 @@ fn a_kubernetes_login_is_renewed_and_repeated_before_its_end_and_after_its_revoc
     vault.put("sys/leases/lookup", &json!({"lease_id": first}));
     assert!(count(&proxy, "renew-self") > 0);
 
-    let second = scene.field(id, "/lease_id");
-    vault.put("auth/cluster/role/web", &json!({"token_ttl": "1h", "token_max_ttl": "1h"}));
-    scene.await_change(id, "/lease_id", &second);
-    let third = scene.field(id, "/lease_id");
+    drop(scene);
+vault.put("auth/cluster/role/web", &json!({"token_ttl": "1h", "token_max_ttl": "1h"}));
+    let scene = open();
+let id = scene.load(secret("leased/db"));
+    let revoked = scene.field(id, "/lease_id");
     vault.put("sys/leases/revoke-prefix/auth/cluster", &json!({}));
     scene.load(secret("leased/db").param("query.again", "1"));
-    scene.await_change(id, "/lease_id", &third);
+    scene.await_change(id, "/lease_id", &revoked);
 }

@@ -3,7 +3,7 @@
 //! They take turns with the same data and the same changes. Every file that either writes is
 //! checked against one expected text, so their outputs are identical or there are no figures.
 
-mod renderer;
+pub mod renderer;
 mod site;
 mod turn;
 
@@ -16,7 +16,7 @@ use liveconf_benches::table::{Bytes, Figure, Table};
 use liveconf_testkit::consul::{self, Consul};
 use liveconf_testkit::vault::Vault;
 
-use self::renderer::Renderer;
+use self::renderer::{Renderer, Servers};
 use self::site::{Site, Size};
 use self::turn::{Bench, Measurements};
 use crate::Common;
@@ -80,11 +80,12 @@ pub struct Options {
 pub fn compare(common: &Common, options: &Options) -> Result<()> {
     let liveconf = Renderer::Liveconf(common.liveconf()?);
     let vault = Vault::start(&[]);
-    let mut renderers = vec![liveconf, Renderer::VaultAgent(vault.address())];
+    let mut renderers = vec![liveconf, Renderer::VaultAgent];
     renderers.extend(options.consul_template.clone().map(Renderer::ConsulTemplate));
     let hcl = NO_CONNECTION_LIMIT.into();
     let consul = Consul::start(consul::Options { hcl, ..consul::Options::default() });
-    let bench = Bench { consul: &consul, options };
+    let servers = Servers { consul: Some(consul.address()), vault: vault.address() };
+let bench = Bench { consul: &consul, servers, options };
 
     let idle = bench.idle(&renderers[1])?;
     for workload in &options.workloads {
@@ -137,7 +138,7 @@ fn tabulate(
         None => label.into(),
     };
     let (each, none) = (|| results.iter(), Measurements::default());
-    let overhead = |renderer| if let &Renderer::VaultAgent(_) = renderer { idle } else { &none };
+    let overhead = |renderer| if let &Renderer::VaultAgent = renderer { idle } else { &none };
     let with_overhead = || each().zip(renderers.iter().map(overhead));
     let net_time = |time: fn(&Measurements) -> Option<std::time::Duration>| {
         with_overhead()

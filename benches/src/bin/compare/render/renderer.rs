@@ -15,26 +15,42 @@ use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
 
 pub enum Renderer {
     Liveconf(PathBuf),
-    /// With the address of the Vault that it must log in to before it renders.
-    VaultAgent(SocketAddr),
+    VaultAgent,
     ConsulTemplate(PathBuf),
+}
+
+#[derive(Clone, Copy)]
+pub struct Servers {
+/// With none, the templates read Vault.
+pub consul: Option<SocketAddr>,
+/// The agent must log in before it renders, even from Consul.
+pub vault: SocketAddr,
 }
 
 impl Renderer {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Liveconf(_) => "liveconf",
-            Self::VaultAgent(_) => "vault agent",
+            Self::VaultAgent => "vault agent",
             Self::ConsulTemplate(_) => "consul-template",
         }
     }
 
-    /// Starts it with default settings, but for the agent's log level, which becomes the others'.
-    pub fn start(&self, folder: &Folder, consul: SocketAddr, once: bool) -> Result<Process> {
+    /// One run with `-once`, which must write exactly `files`. It gives the wall and CPU times.
+pub fn once(&self, (templates, files): (&[String], &[String]), servers: Servers, timeout: Duration) -> Result<(Duration, Duration)> {
+let folder = Folder::create(templates)?;
+let times = folder.explain(self, self.start(&folder, servers, true)?.finish(timeout))?;
+folder.explain(self, folder.await_files(files, Duration::ZERO))?;
+Ok(times)
+}
+
+/// Starts it with default settings, but for the agent's log level, which becomes the others'.
+    pub fn start(&self, folder: &Folder, servers: Servers, once: bool) -> Result<Process> {
         let (program, flags, once_flag) = match self {
             Self::Liveconf(program) => (program.clone(), "render", "-once"),
             Self::ConsulTemplate(program) => (program.clone(), "", "-once"),
-            Self::VaultAgent(address) => {
+            Self::VaultAgent => {
+let address = servers.vault;
                 let login = format!(
                     "vault {{ address = \"http://{address}\" }}\n\
                      auto_auth {{ method \"token_file\" {{ config {{ token_file_path = {:?} }} }} }}",
@@ -48,7 +64,10 @@ impl Renderer {
         let mut command = Command::new(std::path::absolute(program)?);
         command.args(flags.split_whitespace()).arg("-config=templates.hcl");
         command.args(once.then_some(once_flag)).current_dir(&home).env_clear().env("HOME", &home);
-        command.env("CONSUL_HTTP_ADDR", consul.to_string());
+        match servers.consul {
+Some(consul) => command.env("CONSUL_HTTP_ADDR", consul.to_string()),
+None => command.env("VAULT_ADDR", format!("http://{}", servers.vault)).env("VAULT_TOKEN", ROOT_TOKEN),
+};
         Process::spawn(command.stdout(log.try_clone()?).stderr(log))
     }
 }

@@ -10,7 +10,7 @@ use liveconf_benches::table::{Bytes, Count};
 use liveconf_testkit::consul::Consul;
 
 use super::Options;
-use super::renderer::{Folder, Renderer};
+use super::renderer::{Folder, Renderer, Servers};
 use super::site::Site;
 
 #[derive(Default)]
@@ -27,7 +27,8 @@ pub struct Measurements {
 /// A Consul, and the settings of every turn on it.
 pub struct Bench<'a> {
     pub consul: &'a Consul,
-    pub options: &'a Options,
+    pub servers: Servers,
+pub options: &'a Options,
 }
 
 impl Bench<'_> {
@@ -42,13 +43,10 @@ impl Bench<'_> {
     pub fn once(
         &self,
         renderer: &Renderer,
-        (templates, files): (&[String], &[String]),
+        texts: (&[String], &[String]),
         into: &mut Measurements,
     ) -> Result<()> {
-        let folder = Folder::create(templates)?;
-        let ended = renderer.start(&folder, self.consul.address(), true)?.finish(self.timeout());
-        let (wall, cpu) = folder.explain(renderer, ended)?;
-        folder.explain(renderer, folder.await_files(files, Duration::ZERO))?;
+        let (wall, cpu) = renderer.once(texts, self.servers, self.timeout())?;
         into.once_wall.push(wall);
         into.once_cpu.push(cpu);
         Ok(())
@@ -63,7 +61,7 @@ impl Bench<'_> {
     ) -> Result<()> {
         self.reset(&site);
         let folder = Folder::create(&site.templates())?;
-        let process = renderer.start(&folder, self.consul.address(), false)?;
+        let process = renderer.start(&folder, self.servers, false)?;
         let mut measure = || {
             folder.await_files(&site.files(), self.timeout())?;
             self.settle();
@@ -83,7 +81,7 @@ impl Bench<'_> {
             self.once(renderer, (&text, &text), &mut idle)?;
         }
         let folder = Folder::create(&text)?;
-        let process = renderer.start(&folder, self.consul.address(), false)?;
+        let process = renderer.start(&folder, self.servers, false)?;
         folder.explain(renderer, folder.await_files(&text, self.timeout()))?;
         self.settle();
         Ok(Measurements { memory: Some(Bytes(process.peak_memory()?)), ..idle })
