@@ -48,44 +48,47 @@ impl Vault {
     }
 
     /// Writes to a path below `/v1/`, and gives the reply.
-#[track_caller]
-pub fn put(&self, path: &str, body: &Value) -> Value {
-self.admin.send("PUT", &format!("/v1/{path}"), Some(body)).unwrap()
-}
+    #[track_caller]
+    pub fn put(&self, path: &str, body: &Value) -> Value {
+        self.admin.send("PUT", &format!("/v1/{path}"), Some(body)).unwrap()
+    }
 
-/// Mounts a KV engine of version 1 or 2, and waits until it serves.
-pub fn mount_kv(&self, path: &str, version: u8) {
-let options = json!({"version": version.to_string()});
-self.put(&format!("sys/mounts/{path}"), &json!({"type": "kv", "options": options}));
-let config = || self.admin.request("GET", &format!("/v1/{path}/config"), &[]);
-wait_for("the mount", || config().is_ok_and(|answer| matches!(answer.status, 200 | 404)));
-}
+    /// Mounts a KV engine of version 1 or 2, and waits until it serves.
+    pub fn mount_kv(&self, path: &str, version: u8) {
+        let options = json!({"version": version.to_string()});
+        self.put(&format!("sys/mounts/{path}"), &json!({"type": "kv", "options": options}));
+        let config = || self.admin.request("GET", &format!("/v1/{path}/config"), &[]);
+        wait_for("the mount", || config().is_ok_and(|answer| matches!(answer.status, 200 | 404)));
+    }
 
-/// Mounts a CA at `pki/`, whose role `any` issues for any name.
-pub fn mount_pki(&self) {
-self.put("sys/mounts/pki", &json!({"type": "pki"}));
-self.put("pki/root/generate/internal", &json!({"common_name": "root", "key_type": "ec", "ttl": "700h"}));
-self.put("pki/roles/any", &json!({"allow_any_name": true, "key_type": "ec"}));
-}
+    /// Mounts a CA at `pki/`, whose role `any` issues for any name.
+    pub fn mount_pki(&self) {
+        self.put("sys/mounts/pki", &json!({"type": "pki"}));
+        self.put(
+            "pki/root/generate/internal",
+            &json!({"common_name": "root", "key_type": "ec", "ttl": "700h"}),
+        );
+        self.put("pki/roles/any", &json!({"allow_any_name": true, "key_type": "ec"}));
+    }
 
-/// Makes a token from the fields of `auth/token/create`.
-pub fn token(&self, fields: &Value) -> String {
-self.put("auth/token/create", fields)["auth"]["client_token"].as_str().unwrap().into()
-}
+    /// Makes a token from the fields of `auth/token/create`.
+    pub fn token(&self, fields: &Value) -> String {
+        self.put("auth/token/create", fields)["auth"]["client_token"].as_str().unwrap().into()
+    }
 
-/// Makes it answer 503 until it is unsealed.
-pub fn seal(&self) {
-self.put("sys/seal", &json!({}));
-}
+    /// Makes it answer 503 until it is unsealed.
+    pub fn seal(&self) {
+        self.put("sys/seal", &json!({}));
+    }
 
-/// Unseals it with the key that it logged at its start.
-pub fn unseal(&self) {
-let log = std::fs::read_to_string(self.scratch.path("vault.log")).unwrap();
-let key = log.lines().find_map(|line| line.split_once("Unseal Key: ")).unwrap().1;
-self.put("sys/unseal", &json!({"key": key.split(char::is_control).next()}));
-}
+    /// Unseals it with the key that it logged at its start.
+    pub fn unseal(&self) {
+        let log = std::fs::read_to_string(self.scratch.path("vault.log")).unwrap();
+        let key = log.lines().find_map(|line| line.split_once("Unseal Key: ")).unwrap().1;
+        self.put("sys/unseal", &json!({"key": key.split(char::is_control).next()}));
+    }
 
-/// Where it serves HTTP.
+    /// Where it serves HTTP.
     pub fn address(&self) -> SocketAddr {
         self.ports[0].address()
     }

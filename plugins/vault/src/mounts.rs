@@ -46,13 +46,13 @@ pub struct Mount {
 
 impl Mount {
     /// The route, and whether the body goes inside a member named `data`.
-fn form(self, verb: Verb, path: &str) -> (String, bool) {
-let route = self.route(verb, path);
-let is_data = route.get(self.length..).is_some_and(|rest| rest.starts_with("data/"));
-(route, verb == Verb::Write && self.engine == Engine::Kv2 && is_data)
-}
+    fn form(self, verb: Verb, path: &str) -> (String, bool) {
+        let route = self.route(verb, path);
+        let is_data = route.get(self.length..).is_some_and(|rest| rest.starts_with("data/"));
+        (route, verb == Verb::Write && self.engine == Engine::Kv2 && is_data)
+    }
 
-/// Where Vault serves a path, which ends in a slash if it is listed.
+    /// Where Vault serves a path, which ends in a slash if it is listed.
     fn route(self, verb: Verb, path: &str) -> String {
         let (mount, rest) = path.split_at(self.length.min(path.len()));
         let (section, explicit): (_, &[_]) = match verb {

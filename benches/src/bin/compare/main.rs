@@ -48,8 +48,8 @@ enum Comparison {
     /// Rendering from a real Consul, beside consul-template
     Render(render::Options),
     /// Rendering secrets from a real Vault, beside vault agent
-Secrets(secrets::Options),
-/// Compiling and running templates, beside Go's text/template
+    Secrets(secrets::Options),
+    /// Compiling and running templates, beside Go's text/template
     Templates(templates::Options),
 }
 
@@ -91,6 +91,6 @@ fn main() -> Result<()> {
         Comparison::KubernetesReflector { kubeconfig } => kubernetes::reflector::watch(&kubeconfig),
         Comparison::Render(options) => render::compare(&common, &options),
         Comparison::Secrets(options) => secrets::compare(&common, &options),
-Comparison::Templates(options) => templates::compare(common.seed, &options),
+        Comparison::Templates(options) => templates::compare(common.seed, &options),
     }
 }

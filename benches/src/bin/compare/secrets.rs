@@ -46,7 +46,8 @@ struct Measurements {
 pub fn compare(common: &Common, options: &Options) -> Result<()> {
     let renderers = [Renderer::Liveconf(common.liveconf()?), Renderer::VaultAgent];
     let (vault, mut random) = (Vault::start(&[]), fastrand::Rng::with_seed(common.seed));
-    let passwords: Vec<_> = (0..options.secrets.get()).map(|_| format!("{:032x}", random.u128(..))).collect();
+    let passwords: Vec<_> =
+        (0..options.secrets.get()).map(|_| format!("{:032x}", random.u128(..))).collect();
     for (number, password) in passwords.iter().enumerate() {
         vault.put(&format!("secret/data/apps/{number}"), &json!({"data": {"password": password}}));
     }
@@ -65,13 +66,22 @@ pub fn compare(common: &Common, options: &Options) -> Result<()> {
         table.figures("Peak memory (target: 4x)", results.iter().map(|of| of.memory));
         table.figures("Requests (target: 1x)", results.iter().map(|of| of.requests));
         table.figures("Connections opened", results.iter().map(|of| of.connections));
-        println!("### {} secrets, {} to a template\n\n{table}", passwords.len(), passwords.len().div_ceil(count));
+        println!(
+            "### {} secrets, {} to a template\n\n{table}",
+            passwords.len(),
+            passwords.len().div_ceil(count)
+        );
     }
     println!("{LEGEND}");
     Ok(())
 }
 
-fn measure(renderers: &[Renderer], vault: &Vault, texts: (&[String], &[String]), options: &Options) -> Result<Vec<Measurements>> {
+fn measure(
+    renderers: &[Renderer],
+    vault: &Vault,
+    texts: (&[String], &[String]),
+    options: &Options,
+) -> Result<Vec<Measurements>> {
     let mut results: Vec<_> = renderers.iter().map(|_| Measurements::default()).collect();
     let direct = Servers { consul: None, vault: vault.address() };
     let timeout = Duration::from_secs(options.timeout);

@@ -27,8 +27,8 @@ pub struct Request {
     pub hold: Duration,
     /// A limit on the reply's size, below the client's own.
     pub max_size: Option<usize>,
-/// Forbids a second try when a new connection is closed, as the server may have acted first.
-pub only_once: bool,
+    /// Forbids a second try when a new connection is closed, as the server may have acted first.
+    pub only_once: bool,
 }
 
 impl Request {

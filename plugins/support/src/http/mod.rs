@@ -100,7 +100,9 @@ impl Client {
             let turn = turns.free.acquire().await.expect("it is never closed");
             match self.exchange(request).await {
                 // Queue for a connection that is open already. One turn always stays in use.
-                Err(Error::TurnedAway(_)) if !request.only_once && turns.usable.load(Relaxed) > 1 => {
+                Err(Error::TurnedAway(_))
+                    if !request.only_once && turns.usable.load(Relaxed) > 1 =>
+                {
                     turn.forget();
                     turns.usable.fetch_sub(1, Relaxed);
                     let turns = turns.clone();

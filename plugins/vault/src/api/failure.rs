@@ -74,7 +74,7 @@ impl Failure {
             }
             401 | 403 => (Reason::Forbidden, "access is forbidden"),
             400 if said == "no data provided" => (Reason::Versioned, &*status),
-// A KV mount that is changing its version.
+            // A KV mount that is changing its version.
             400 if said.contains("pgrad") => (Reason::Down, &*status),
             408 | 412 | 429 | 472 | 473 => (Reason::Down, &*status),
             400..500 => (Reason::Refused, &*status),

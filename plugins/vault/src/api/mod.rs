@@ -149,17 +149,23 @@ impl Context {
     }
 
     /// Gives up on an exchange that hangs, while there is time before `end` for another.
-pub async fn in_time<T>(&self, end: Option<Moment>, exchange: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-let Some(left) = end.map(Moment::left).filter(|left| !left.is_zero()) else { return exchange.await };
-timeout(schedule::patience(left), exchange).await.unwrap_or_else(|_| {
-// Whatever hung one connection has probably hung the rest.
-self.api.client.forget_connections();
-*self.api.active.lock() = None;
-Err(Failure::new(Reason::Down, "Vault did not answer in time"))
-})
-}
+    pub async fn in_time<T>(
+        &self,
+        end: Option<Moment>,
+        exchange: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
+        let Some(left) = end.map(Moment::left).filter(|left| !left.is_zero()) else {
+            return exchange.await;
+        };
+        timeout(schedule::patience(left), exchange).await.unwrap_or_else(|_| {
+            // Whatever hung one connection has probably hung the rest.
+            self.api.client.forget_connections();
+            *self.api.active.lock() = None;
+            Err(Failure::new(Reason::Down, "Vault did not answer in time"))
+        })
+    }
 
-fn request(&self, call: &Call, token: Option<&HeaderValue>) -> Request {
+    fn request(&self, call: &Call, token: Option<&HeaderValue>) -> Request {
         let method = if call.body.is_some() { Method::PUT } else { Method::GET };
         let mut request = Request::new(method, &format!("/v1/{}", call.path));
         for (name, value) in call.arguments {

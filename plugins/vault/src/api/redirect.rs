@@ -38,7 +38,9 @@ fn target(from: &Endpoint, location: &str) -> Result<Endpoint, String> {
         .and_then(|it| Endpoint::parse(it.split_once("/v1/")?.0, false).ok())
         .ok_or("it redirects to something that is not a Vault node")?;
     if from.secure && !node.secure {
-        return Err(format!("it redirects to {node}, and a token is not sent on from HTTPS to HTTP"));
+        return Err(format!(
+            "it redirects to {node}, and a token is not sent on from HTTPS to HTTP"
+        ));
     }
     Ok(node)
 }
@@ -49,7 +51,8 @@ mod tests {
 
     #[test]
     fn a_redirect_leads_only_to_a_node_that_is_no_less_secure() {
-        let follow = |from, to| target(&Endpoint::parse(from, false).unwrap(), to).map(|it| it.to_string());
+        let follow =
+            |from, to| target(&Endpoint::parse(from, false).unwrap(), to).map(|it| it.to_string());
         assert_eq!(follow("https://a", "https://b:8200/v1/x?y").unwrap(), "https://b:8200");
         assert_eq!(follow("http://a", "https://b/edge/v1/x").unwrap(), "https://b/edge");
         assert!(follow("https://a", "http://a/v1/x").unwrap_err().contains("HTTPS to HTTP"));

@@ -91,14 +91,14 @@ impl Feed<'_> {
         match query.verb {
             Verb::Read | Verb::Write => {
                 let old = self.held.as_ref();
-let end = old.and_then(|old| old.end);
-let (answer, engine) = if query.verb == Verb::Write {
-// A write that is under way is never given up, but the look at its mount may be.
-context.in_time(end, context.mount(&query.path, token, since)).await?;
-context.ask(query, token, since).await?
-} else {
-context.in_time(end, context.ask(query, token, since)).await?
-};
+                let end = old.and_then(|old| old.end);
+                let (answer, engine) = if query.verb == Verb::Write {
+                    // A write that is under way is never given up, but the look at its mount may be.
+                    context.in_time(end, context.mount(&query.path, token, since)).await?;
+                    context.ask(query, token, since).await?
+                } else {
+                    context.in_time(end, context.ask(query, token, since)).await?
+                };
                 self.held =
                     Some(Held::new(&answer, query.verb, engine, token, old, &context.settings)?);
                 return Ok(self.show_held());

@@ -37,8 +37,13 @@ fn the_environments_credentials_go_only_to_the_environments_server() {
             ("vault://?env=false", "https://127.0.0.1:8200", "none"),
         ];
         for (url, endpoint, token) in cases {
-            let settings = read(url, &[("VAULT_ADDR", "https://vault.test:8200"), variable]).unwrap();
-            assert_eq!((&*settings.endpoint.to_string(), &*source(&settings)), (endpoint, token), "{url}");
+            let settings =
+                read(url, &[("VAULT_ADDR", "https://vault.test:8200"), variable]).unwrap();
+            assert_eq!(
+                (&*settings.endpoint.to_string(), &*source(&settings)),
+                (endpoint, token),
+                "{url}"
+            );
         }
     }
 }
@@ -61,7 +66,13 @@ fn variables_are_read_as_vault_reads_them() {
 
 #[test]
 fn an_error_names_the_option() {
-    let options = ["lease-renewal-threshold=NaN", "rate-limit=0", "namespace=a%0Ab", "colour=red", "renew-token=2"];
+    let options = [
+        "lease-renewal-threshold=NaN",
+        "rate-limit=0",
+        "namespace=a%0Ab",
+        "colour=red",
+        "renew-token=2",
+    ];
     for option in options {
         let error = read(&format!("vault://?{option}"), &[]).err().unwrap().to_string();
         assert!(error.contains(option.split('=').next().unwrap()), "{error}");

@@ -24,7 +24,12 @@ pub struct Life {
 
 impl Life {
     /// Renews a token or looks it up, and notes what that tells of its self.
-    pub async fn examine(&mut self, context: &Context, token: &Token, renew: bool) -> Result<(), Failure> {
+    pub async fn examine(
+        &mut self,
+        context: &Context,
+        token: &Token,
+        renew: bool,
+    ) -> Result<(), Failure> {
         let header = token.header.as_ref();
         let is_refusal = |failure: &Failure| {
             !matches!(failure.reason, Reason::Down | Reason::Garbled | Reason::DeadToken)

@@ -18,7 +18,8 @@ fn the_backend_conforms() {
     let vault = Vault::start(&[]);
     set(&vault, "app/a", 0);
     let proxy = Proxy::to(vault.address());
-    let store = as_root(format!("{}/secret/app/", proxy.address())).option("default-lease-duration", "500ms");
+    let store = as_root(format!("{}/secret/app/", proxy.address()))
+        .option("default-lease-duration", "500ms");
     let change = |value: u32| {
         set(&vault, "app/a", value);
         Ok(())
@@ -52,10 +53,19 @@ fn both_versions_are_read_listed_and_walked_on_nested_mounts() {
     let scene = Scene::open(as_root(vault.address()));
     let read = |selector, pointer| scene.field(scene.load(selector), pointer);
 
-    assert_eq!(read(secret("team/old/data/a ?"), "/data_json").as_str().unwrap().as_bytes(), numbers);
+    assert_eq!(
+        read(secret("team/old/data/a ?"), "/data_json").as_str().unwrap().as_bytes(),
+        numbers
+    );
     assert_eq!(read(secret("team/new/a"), "/data/data/v"), 2);
     assert_eq!(read(secret("team/new/data/a"), "/data/data/v"), 2);
-    assert_eq!(read(secret("team/new/a").param("query.version", "1").param("watch", "true"), "/data/data/v"), 1);
+    assert_eq!(
+        read(
+            secret("team/new/a").param("query.version", "1").param("watch", "true"),
+            "/data/data/v"
+        ),
+        1
+    );
     assert_eq!(read(secret("team/new/metadata/a"), "/data/current_version"), 2);
     assert_eq!(read(listing("team/new"), "/keys"), json!(["a", "data/", "gone"]));
     assert_eq!(read(listing("team/old/data"), "/keys"), json!(["a ?"]));
@@ -69,7 +79,9 @@ fn both_versions_are_read_listed_and_walked_on_nested_mounts() {
         assert!(scene.resources(id).iter().all(|it| it.is_sensitive() && it.expires().is_none()));
     }
     scene.await_fault(scene.start(Selector::all().name_prefix("pki/")), Absent, "no KV mount");
-    for bad in [secret("team//a"), secret("team/../sys"), listing(""), secret("a").param("data.x", "1")] {
+    for bad in
+        [secret("team//a"), secret("team/../sys"), listing(""), secret("a").param("data.x", "1")]
+    {
         scene.await_fault(scene.start(bad), Invalid, "");
     }
 }
@@ -82,10 +94,14 @@ fn each_kind_of_absence_is_told_apart_and_none_empties_a_value() {
     }
     allow(&vault, "app", "secret/data/app/*");
     let token = vault.token(&json!({"policies": ["app"]}));
-    let scene = Scene::open(at(vault.address()).credential("token", token).option("default-lease-duration", "500ms"));
+    let scene = Scene::open(
+        at(vault.address()).credential("token", token).option("default-lease-duration", "500ms"),
+    );
     let optional = |path| secret(path).param("optional", "true");
-    let [deleted, destroyed] = ["secret/app/deleted", "secret/app/destroyed"].map(|it| scene.load(secret(it)));
-    let [spare, later] = ["secret/app/deleted", "secret/app/later"].map(|it| scene.load(optional(it)));
+    let [deleted, destroyed] =
+        ["secret/app/deleted", "secret/app/destroyed"].map(|it| scene.load(secret(it)));
+    let [spare, later] =
+        ["secret/app/deleted", "secret/app/later"].map(|it| scene.load(optional(it)));
     let missing = scene.start(secret("secret/app/later"));
     vault.put("secret/delete/app/deleted", &json!({"versions": [1]}));
     vault.put("secret/destroy/app/destroyed", &json!({"versions": [1]}));
@@ -165,8 +181,10 @@ fn a_single_run_outlasts_an_outage_at_its_start_and_a_rate_limit() {
 
 #[test]
 fn tls_checks_the_server_and_shows_a_client_certificate() {
-    let (authority, scratch, ports) = (Authority::default(), Scratch::default(), Port::reserve_pair());
-    let (server, client, address) = (authority.issue("vault"), authority.issue("web"), ports[0].address());
+    let (authority, scratch, ports) =
+        (Authority::default(), Scratch::default(), Port::reserve_pair());
+    let (server, client, address) =
+        (authority.issue("vault"), authority.issue("web"), ports[0].address());
     let listener = json!({"listener": [{"tcp": {
         "address": address.to_string(),
         "tls_cert_file": scratch.write("cert", server.certificate),

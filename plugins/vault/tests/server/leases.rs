@@ -56,7 +56,10 @@ fn a_lease_outlives_an_outage_whatever_the_backoff() {
     proxies[1].swallow();
     for (proxy, (.., scene, id)) in proxies.iter().zip(&held) {
         let fault = scene.await_fault(*id, Unavailable, "cannot renew the lease");
-        assert!(fault.cause.contains("the credential has") && fault.cause.ends_with("s left"), "{fault}");
+        assert!(
+            fault.cause.contains("the credential has") && fault.cause.ends_with("s left"),
+            "{fault}"
+        );
         proxy.forward();
     }
     for (lease, expiry, scene, id) in held {
@@ -94,7 +97,9 @@ fn a_single_run_and_a_dropped_subscription_renew_nothing() {
     dropping.unsubscribe(id);
     for lease in [lease, dropped] {
         let lookup = json!({"lease_id": lease});
-        wait_for("the lease to end", || vault.admin.send("PUT", "/v1/sys/leases/lookup", Some(&lookup)).is_err());
+        wait_for("the lease to end", || {
+            vault.admin.send("PUT", "/v1/sys/leases/lookup", Some(&lookup)).is_err()
+        });
     }
     assert_eq!(proxy.requests().len(), 2);
 }

@@ -4,7 +4,9 @@ use std::fmt::Display;
 use std::ops::Deref;
 use std::time::SystemTime;
 
-use liveconf_core::{Fault, FaultCode, Registry, Resource, Selector, Status, Store, StoreBuilder, SubscriptionId};
+use liveconf_core::{
+    Fault, FaultCode, Registry, Resource, Selector, Status, Store, StoreBuilder, SubscriptionId,
+};
 use liveconf_testkit::vault::{ROOT_TOKEN, Vault};
 use liveconf_testkit::{Proxy, wait_for};
 use serde_json::{Value, json};
@@ -49,7 +51,8 @@ pub fn leasing_vault(ttl: &str, maximum: &str) -> Vault {
 }
 
 pub fn allow(vault: &Vault, policy: &str, path: &str) {
-    let rule = format!(r#"path "{path}" {{ capabilities = ["read", "list", "create", "update"] }}"#);
+    let rule =
+        format!(r#"path "{path}" {{ capabilities = ["read", "list", "create", "update"] }}"#);
     vault.put(&format!("sys/policies/acl/{policy}"), &json!({"policy": rule}));
 }
 
@@ -89,7 +92,10 @@ impl Scene {
 
     /// A field of the set's first spec, by JSON pointer; null if there is none.
     pub fn field(&self, id: SubscriptionId, pointer: &str) -> Value {
-        let spec = self.resources(id).first().map(|it| serde_json::from_str::<Value>(it.spec_json().unwrap()).unwrap());
+        let spec = self
+            .resources(id)
+            .first()
+            .map(|it| serde_json::from_str::<Value>(it.spec_json().unwrap()).unwrap());
         spec.and_then(|spec| spec.pointer(pointer).cloned()).unwrap_or_default()
     }
 

@@ -15,11 +15,17 @@ fn open(mock: &Mock) -> Scene {
 }
 
 /// Describes one mount, and answers the rest with the `script`, which is told how many came before.
-fn engine(mount: &'static str, kind: &'static str, script: impl Fn(usize, &Request) -> Response + Send + Sync + 'static) -> Mock {
+fn engine(
+    mount: &'static str,
+    kind: &'static str,
+    script: impl Fn(usize, &Request) -> Response + Send + Sync + 'static,
+) -> Mock {
     let seen = AtomicUsize::new(0);
     Mock::start(move |request| {
         if request.path.contains("ui/mounts") {
-            return Response::json(&json!({"data": {"path": mount, "type": kind, "options": {"version": "2"}}}));
+            return Response::json(
+                &json!({"data": {"path": mount, "type": kind, "options": {"version": "2"}}}),
+            );
         }
         script(seen.fetch_add(1, Relaxed), request)
     })
@@ -44,7 +50,9 @@ fn versions_are_found_when_mount_details_are_forbidden() {
     // As a standby behind a gateway that hides the details, it points everything else to the real one.
     let gateway = Mock::start(move |request| match request.path.contains("ui/mounts") {
         true => Response::new(403, r#"{"errors":["permission denied"]}"#),
-        false => Response::new(307, "").header("location", format!("http://{address}{}", request.path)),
+        false => {
+            Response::new(307, "").header("location", format!("http://{address}{}", request.path))
+        }
     });
     let fresh = || Scene::open(at(gateway.address()).credential("token", &*token));
     let cases = [
@@ -71,7 +79,8 @@ fn a_namespace_is_sent_and_is_no_part_of_the_mount() {
     Scene::open(store.once()).load(secret("kv/a").param("query.x", "1&2"));
     let read = mock.requests().pop().unwrap();
     assert_eq!((&*read.path, read.parameter("x")), ("/v1/kv/data/a", Some("1&2")));
-    let headers = ["x-vault-namespace", "x-vault-request", "user-agent"].map(|it| read.header(it).unwrap());
+    let headers =
+        ["x-vault-namespace", "x-vault-request", "user-agent"].map(|it| read.header(it).unwrap());
     assert_eq!(headers, ["shop/eu", "true", "mine"]);
 }
 
@@ -90,7 +99,15 @@ fn a_node_that_is_behind_is_asked_again_with_the_last_writes_index() {
 
 #[test]
 fn a_reply_that_is_not_vaults_is_never_a_value_or_an_absence() {
-    let replies = [(404, "<html>marker"), (200, "<html>marker"), (200, ""), (200, "{}"), (204, ""), (429, ""), (307, "")];
+    let replies = [
+        (404, "<html>marker"),
+        (200, "<html>marker"),
+        (200, ""),
+        (200, "{}"),
+        (204, ""),
+        (429, ""),
+        (307, ""),
+    ];
     for (status, body) in replies {
         let mock = engine("e/", "other", move |_, _| Response::new(status, body));
         let scene = open(&mock);
@@ -123,7 +140,9 @@ fn lives_that_are_stated_outside_a_renewable_lease_are_followed() {
         json!({"data": {}, "lease_id": "l", "lease_duration": 1, "renewable": false}),
     ];
     for reply in replies {
-        let mock = engine("e/", "other", move |number, _| if number == 0 { Response::json(&reply) } else { numbered(number) });
+        let mock = engine("e/", "other", move |number, _| {
+            if number == 0 { Response::json(&reply) } else { numbered(number) }
+        });
         let scene = open(&mock);
         let id = scene.load(secret("e/a"));
         wait_for("a second read", || scene.field(id, "/data/number") == 1);

@@ -50,7 +50,9 @@ fn a_token_file_may_come_late_and_a_new_token_replaces_leases_but_not_certificat
     let vault = leasing_vault("1h", "1h");
     vault.mount_pki();
     let (scratch, proxy) = (Scratch::default(), Proxy::to(vault.address()));
-    let scene = Scene::open(at(proxy.address()).option("token-file", scratch.path("later/token").to_str().unwrap()));
+    let scene = Scene::open(
+        at(proxy.address()).option("token-file", scratch.path("later/token").to_str().unwrap()),
+    );
     let rotate = || {
         let token = vault.token(&json!({"policies": ["all"]}));
         scratch.write("later/token", format!("\u{feff}{token}\r\n"));
@@ -84,10 +86,19 @@ fn a_token_file_may_come_late_and_a_new_token_replaces_leases_but_not_certificat
 fn a_wrapped_token_is_unwrapped_once_however_often_the_store_opens() {
     let vault = leasing_vault("1h", "1h");
     let wrapper = Scene::open(as_root(vault.address()).option("wrap-ttl", "10m"));
-    let wrap = |name| wrapper.field(wrapper.load(write("auth/token/create").param("data.display_name", name)), "/wrap_info");
+    let wrap = |name| {
+        wrapper.field(
+            wrapper.load(write("auth/token/create").param("data.display_name", name)),
+            "/wrap_info",
+        )
+    };
     let (scratch, proxy) = (Scratch::default(), Proxy::to(vault.address()));
     let file = scratch.write("token", wrap("first").to_string());
-    let open = || Scene::open(at(proxy.address()).credential_file("token", &file).option("unwrap-token", "true"));
+    let open = || {
+        Scene::open(
+            at(proxy.address()).credential_file("token", &file).option("unwrap-token", "true"),
+        )
+    };
     open().load(secret("leased/db"));
     let scene = open();
     let id = scene.load(secret("leased/db"));
@@ -135,10 +146,12 @@ fn a_kubernetes_login_is_renewed_and_repeated_before_its_end_and_after_its_revoc
     let (scratch, proxy) = (Scratch::default(), Proxy::to(vault.address()));
     let file = scratch.write("jwt", "marker");
     let open = || {
-let store = at(proxy.address()).option("k8s-auth-role-name", "web").option("k8s-service-mount-path", "cluster");
-Scene::open(store.option("k8s-service-account-token-path", file.to_str().unwrap()))
-};
-let scene = open();
+        let store = at(proxy.address())
+            .option("k8s-auth-role-name", "web")
+            .option("k8s-service-mount-path", "cluster");
+        Scene::open(store.option("k8s-service-account-token-path", file.to_str().unwrap()))
+    };
+    let scene = open();
     let id = scene.start(secret("leased/db"));
     assert!(!scene.await_fault(id, Denied, "cannot log in").cause.contains("marker"));
     scratch.write("jwt", jwt);
@@ -150,9 +163,9 @@ let scene = open();
     assert!(count(&proxy, "renew-self") > 0);
 
     drop(scene);
-vault.put("auth/cluster/role/web", &json!({"token_ttl": "1h", "token_max_ttl": "1h"}));
+    vault.put("auth/cluster/role/web", &json!({"token_ttl": "1h", "token_max_ttl": "1h"}));
     let scene = open();
-let id = scene.load(secret("leased/db"));
+    let id = scene.load(secret("leased/db"));
     let revoked = scene.field(id, "/lease_id");
     vault.put("sys/leases/revoke-prefix/auth/cluster", &json!({}));
     scene.load(secret("leased/db").param("query.again", "1"));

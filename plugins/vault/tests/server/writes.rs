@@ -74,7 +74,10 @@ fn no_parameter_or_token_reaches_a_fault_or_a_log() {
     };
     let scene = logged(as_root(vault.address()));
     let refused = [
-        (write("pki/issue/none").param("data.common_name", "MARKER.test"), "not allowed by this role"),
+        (
+            write("pki/issue/none").param("data.common_name", "MARKER.test"),
+            "not allowed by this role",
+        ),
         (certificate("1h").param("data.ip_sans", "10.0.0.1,\"marker\""), "not a valid IP"),
         (certificate("a marker"), "ttl"),
         (secret("secret/a").param("query.version", "marker"), "version"),
@@ -85,7 +88,9 @@ fn no_parameter_or_token_reaches_a_fault_or_a_log() {
         output.lock().push_str(&fault.to_string());
     }
     for unwrap in ["true", "false"] {
-        let scene = logged(at(vault.address()).credential("token", "hvs.marker").option("unwrap-token", unwrap));
+        let scene = logged(
+            at(vault.address()).credential("token", "hvs.marker").option("unwrap-token", unwrap),
+        );
         let id = scene.start(secret("secret/a"));
         scene.await_fault(id, Denied, "");
         let faults = scene.snapshot().subscription(id).unwrap().faults();

@@ -85,7 +85,7 @@ pub fn compare(common: &Common, options: &Options) -> Result<()> {
     let hcl = NO_CONNECTION_LIMIT.into();
     let consul = Consul::start(consul::Options { hcl, ..consul::Options::default() });
     let servers = Servers { consul: Some(consul.address()), vault: vault.address() };
-let bench = Bench { consul: &consul, servers, options };
+    let bench = Bench { consul: &consul, servers, options };
 
     let idle = bench.idle(&renderers[1])?;
     for workload in &options.workloads {

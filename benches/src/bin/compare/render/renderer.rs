@@ -21,10 +21,10 @@ pub enum Renderer {
 
 #[derive(Clone, Copy)]
 pub struct Servers {
-/// With none, the templates read Vault.
-pub consul: Option<SocketAddr>,
-/// The agent must log in before it renders, even from Consul.
-pub vault: SocketAddr,
+    /// With none, the templates read Vault.
+    pub consul: Option<SocketAddr>,
+    /// The agent must log in before it renders, even from Consul.
+    pub vault: SocketAddr,
 }
 
 impl Renderer {
@@ -37,20 +37,25 @@ impl Renderer {
     }
 
     /// One run with `-once`, which must write exactly `files`. It gives the wall and CPU times.
-pub fn once(&self, (templates, files): (&[String], &[String]), servers: Servers, timeout: Duration) -> Result<(Duration, Duration)> {
-let folder = Folder::create(templates)?;
-let times = folder.explain(self, self.start(&folder, servers, true)?.finish(timeout))?;
-folder.explain(self, folder.await_files(files, Duration::ZERO))?;
-Ok(times)
-}
+    pub fn once(
+        &self,
+        (templates, files): (&[String], &[String]),
+        servers: Servers,
+        timeout: Duration,
+    ) -> Result<(Duration, Duration)> {
+        let folder = Folder::create(templates)?;
+        let times = folder.explain(self, self.start(&folder, servers, true)?.finish(timeout))?;
+        folder.explain(self, folder.await_files(files, Duration::ZERO))?;
+        Ok(times)
+    }
 
-/// Starts it with default settings, but for the agent's log level, which becomes the others'.
+    /// Starts it with default settings, but for the agent's log level, which becomes the others'.
     pub fn start(&self, folder: &Folder, servers: Servers, once: bool) -> Result<Process> {
         let (program, flags, once_flag) = match self {
             Self::Liveconf(program) => (program.clone(), "render", "-once"),
             Self::ConsulTemplate(program) => (program.clone(), "", "-once"),
             Self::VaultAgent => {
-let address = servers.vault;
+                let address = servers.vault;
                 let login = format!(
                     "vault {{ address = \"http://{address}\" }}\n\
                      auto_auth {{ method \"token_file\" {{ config {{ token_file_path = {:?} }} }} }}",
@@ -65,9 +70,11 @@ let address = servers.vault;
         command.args(flags.split_whitespace()).arg("-config=templates.hcl");
         command.args(once.then_some(once_flag)).current_dir(&home).env_clear().env("HOME", &home);
         match servers.consul {
-Some(consul) => command.env("CONSUL_HTTP_ADDR", consul.to_string()),
-None => command.env("VAULT_ADDR", format!("http://{}", servers.vault)).env("VAULT_TOKEN", ROOT_TOKEN),
-};
+            Some(consul) => command.env("CONSUL_HTTP_ADDR", consul.to_string()),
+            None => command
+                .env("VAULT_ADDR", format!("http://{}", servers.vault))
+                .env("VAULT_TOKEN", ROOT_TOKEN),
+        };
         Process::spawn(command.stdout(log.try_clone()?).stderr(log))
     }
 }

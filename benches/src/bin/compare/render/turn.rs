@@ -28,7 +28,7 @@ pub struct Measurements {
 pub struct Bench<'a> {
     pub consul: &'a Consul,
     pub servers: Servers,
-pub options: &'a Options,
+    pub options: &'a Options,
 }
 
 impl Bench<'_> {
