@@ -1,19 +1,24 @@
 //! What functions know of the run that calls them, and what the runner learns from it.
 
 use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
 use std::rc::Rc;
 
-use liveconf_template::{Error, Result, Value};
+use foldhash::HashSet;
+use liveconf_template::{CallSite, Error, Result, Template, Value};
 
 use crate::data::{Data, Lookup};
+use crate::functions::vault::{CertificateUse, Certificates};
 use crate::process::Generated;
 use crate::sandbox::Sandbox;
 use crate::stamp::Stamp;
+use crate::state::Key;
 
 /// What every template's functions reach.
 #[derive(Default)]
 pub struct Host {
     pub data: Data,
+    pub certificates: Certificates,
     pub generated: Vec<Generated>,
     pub run: Run,
 }
@@ -26,14 +31,25 @@ pub struct Run {
     pub sandbox: Sandbox,
     /// The template's text.
     pub text: Rc<[u8]>,
+    pub template: Option<Rc<Template>>,
+    pub destination: Option<Key>,
+    /// The calls that have given a placeholder.
+    pub placeholders: HashSet<CallSite>,
     /// Whether it has been given a placeholder, so that its output is worthless.
     pub incomplete: bool,
+    /// Whether that was for lack of an answer, other than a certificate.
+    pub awaits_data: bool,
     /// Whether it has read something that its source calls sensitive.
     pub sensitive: bool,
     /// Set by every function that hands the template something that may be secret.
     pub may_hold_secrets: bool,
+    /// Whether the text itself may hold a secret.
+    pub has_secret_arguments: bool,
     /// The files that it read, or found missing.
     pub files: Vec<Stamp>,
+    /// The files that it would have written, had it been complete.
+    pub side_files: Vec<PathBuf>,
+    pub certificates: Vec<CertificateUse>,
 }
 
 impl Host {
@@ -43,15 +59,28 @@ impl Host {
         lookup: &'static Lookup,
         arguments: &[&[u8]],
     ) -> Result<Option<Value>> {
+        let found = self.find(lookup, arguments)?;
+        Ok(self.run.await_unless(found))
+    }
+
+    fn find(&mut self, lookup: &'static Lookup, arguments: &[&[u8]]) -> Result<Option<Value>> {
         let run = &mut self.run;
         // What stands in the template did not come from a secret.
         let is_literal = |text: &&[u8]| memchr::memmem::find(&run.text, text).is_some();
         let is_private = || run.sensitive && !arguments.iter().all(is_literal);
         let found = self.data.read(lookup, arguments, is_private)?;
-        run.incomplete |= found.value.is_none();
         run.sensitive |= found.sensitive;
         run.may_hold_secrets |= found.sensitive;
         Ok(found.value)
+    }
+
+    /// The result so far of a call that changes its server. It is not started on a placeholder's
+    /// word. The caller notes any placeholder that it gives.
+    pub fn try_write(&mut self, lookup: &'static Lookup, arguments: &[&[u8]]) -> Result<Option<Value>> {
+        if !self.data.knows(lookup, arguments) && self.run.may_be_misled() {
+            return Ok(None);
+        }
+        self.find(lookup, arguments)
     }
 
     /// A generated variable, or else one of the process.
@@ -62,12 +91,42 @@ impl Host {
 }
 
 impl Run {
+    /// Notes that the present call gives a placeholder.
+    pub fn note_placeholder(&mut self) {
+        self.incomplete = true;
+        self.placeholders.extend(self.template.as_deref().map(Template::calling));
+    }
+
+    /// Passes on an answer, and notes a placeholder if there is none.
+    pub fn await_unless(&mut self, answer: Option<Value>) -> Option<Value> {
+        if answer.is_none() {
+            self.awaits_data = true;
+            self.note_placeholder();
+        }
+        answer
+    }
+
+    pub fn note_secret_arguments(&mut self) {
+        (self.has_secret_arguments, self.may_hold_secrets) = (true, true);
+    }
+
+    /// Whether a placeholder may have led to the present call, or be in its arguments.
+    pub fn may_be_misled(&self) -> bool {
+        self.incomplete
+            && self.template.as_ref().is_none_or(|template| {
+                template.may_depend(template.calling(), |call| self.placeholders.contains(&call))
+            })
+    }
+
     /// As much of the run's error as a log may hold.
     pub fn describe(&self, error: &Error) -> String {
+        let mut error = error.clone();
         if self.may_hold_secrets && error.detail().is_some() {
-            error.clone().with_detail("[withheld, as it may be secret]").revealed().to_string()
-        } else {
-            error.revealed().to_string()
+            error = error.with_detail("[withheld, as it may be secret]");
         }
+        if self.has_secret_arguments {
+            error = error.without_excerpt();
+        }
+        error.revealed().to_string()
     }
 }

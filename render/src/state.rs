@@ -1,6 +1,7 @@
 //! What the runner remembers across restarts: one small file for each destination that needs one.
 //! `docs/render.md` gives the format.
 
+use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder};
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
@@ -29,6 +30,9 @@ pub struct Key(Rc<Path>);
 pub struct Record {
     /// Whether the file has changed since its command last succeeded.
     pub command_owed: bool,
+    /// The digest of each certificate from `pkiCert`, with that of the request that it is for.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub certificates: BTreeMap<String, String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -150,7 +154,7 @@ fn read(folder: Option<&Path>, key: &Key) -> Record {
         Err(error) => error.to_string(),
     };
     warn!(target: "state", "cannot use {:?}, the state of {:?}: {problem}", file.path, key.0);
-    Record { command_owed: true }
+    Record { command_owed: true, ..Record::default() }
 }
 
 /// Whether the folder exists. One that others could fill is an error.

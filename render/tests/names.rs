@@ -1,4 +1,4 @@
-//! The registered functions against those of consul-template 0.42.1 that do not need Vault.
+//! The registered functions against those of consul-template 0.42.1.
 
 use std::collections::BTreeSet;
 
@@ -42,16 +42,16 @@ const SPRIG: &str = "\
     regexReplaceAllLiteral mustRegexReplaceAllLiteral regexSplit mustRegexSplit regexQuoteMeta";
 
 #[test]
-fn every_function_that_does_not_need_vault_is_there_and_no_other() {
+fn every_function_is_there_and_no_other() {
     let utilities = UTILITIES
         .split(' ')
-        .chain(["file"])
+        .chain(["file", "pkiCert", "secret", "secrets"])
         .chain(CONSUL.split(' '))
         .chain(NOMAD.split(' '))
         .map(str::to_owned);
     let sprig = SPRIG.split(' ').map(|name| format!("sprig_{name}"));
     let expected: BTreeSet<_> = utilities.chain(sprig).collect();
-    assert_eq!(expected.len(), 68 + 1 + 19 + 6 + 194);
+    assert_eq!(expected.len(), 68 + 29 + 194);
 
     let registered: BTreeSet<_> = liveconf_render::functions().names().map(str::to_owned).collect();
     let missing: Vec<_> = expected.difference(&registered).collect();

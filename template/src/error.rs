@@ -129,6 +129,12 @@ impl Error {
         self
     }
 
+    /// Leaves out the line of the source, for a source that may hold a secret.
+    pub fn without_excerpt(mut self) -> Self {
+        self.0.place.iter_mut().for_each(|place| place.excerpt.clear());
+        self
+    }
+
     /// Places the error, unless it has a place.
     pub(crate) fn at(mut self, file: &str, source: &[u8], offset: usize) -> Self {
         self.0.place.get_or_insert_with(|| Place::new(file, source, offset));
@@ -146,7 +152,8 @@ impl Error {
         if let Some(suggestion) = &self.0.suggestion {
             write!(f, "; did you mean {suggestion}?")?;
         }
-        if let Some(Place { excerpt, indent, .. }) = self.place() {
+        if let Some(Place { excerpt, indent, .. }) = self.place()
+ && !excerpt.is_empty() {
             write!(f, "\n    {excerpt}\n    {:indent$}^", "")?;
         }
         Ok(())

@@ -23,6 +23,7 @@
 mod builtins;
 pub mod call;
 mod error;
+mod flow;
 pub mod format;
 mod functions;
 mod limits;
@@ -33,6 +34,7 @@ pub mod value;
 
 pub use call::Functions;
 pub use error::{Error, Place, Result, nearest};
+pub use flow::CallSite;
 pub use functions::{Regex, spew, time, trim_space};
 pub use limits::{Depth, Limits};
 pub use run::Context;

@@ -1,8 +1,9 @@
 //! A compiled template.
 
 use std::any::Any;
-use std::cell::RefCell;
+use std::cell::{Cell, OnceCell, RefCell};
 
+use crate::flow::{CallSite, Flow};
 use crate::run::LoopMemory;
 use crate::syntax::{self, Program};
 use crate::{Context, Functions, Limits, Result, Value};
@@ -42,6 +43,8 @@ pub struct Template {
     pub(crate) program: Program,
     pub(crate) missing_key: MissingKey,
     pub(crate) limits: Limits,
+    pub(crate) calling: Cell<CallSite>,
+    flow: OnceCell<Flow>,
     pub(crate) loop_memory: Option<RefCell<LoopMemory>>,
 }
 
@@ -64,7 +67,20 @@ impl Template {
             missing_key,
             limits,
             loop_memory,
+            calling: Cell::default(),
+            flow: OnceCell::new(),
         })
+    }
+
+    /// During a run, the call of a function that began last.
+    pub fn calling(&self) -> CallSite {
+        self.calling.get()
+    }
+
+    /// Whether the result of a call that `on` accepts may decide the arguments of `call`, or
+    /// whether it is made. In doubt it may.
+    pub fn may_depend(&self, call: CallSite, on: impl Fn(CallSite) -> bool) -> bool {
+        self.flow.get_or_init(|| Flow::of(&self.program)).depends(call, on)
     }
 
     /// Runs it with `dot`, and returns the output.

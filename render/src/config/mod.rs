@@ -16,6 +16,7 @@ mod servers;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod vault;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -27,7 +28,7 @@ use liveconf_core::{Store, StoreBuilder};
 pub use self::environment::setting;
 pub use self::load::Flags;
 pub use self::schema::parse_bool;
-pub use self::servers::VaultConfig;
+pub use self::vault::VaultConfig;
 use crate::process::{ChildSettings, Command, Environment, Generated, Signal};
 use crate::write::Destination;
 

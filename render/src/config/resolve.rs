@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::environment::Lookup;
 use super::load::Refusal;
 use super::schema::{self, Account, Settings, SignalName, Words};
-use super::servers::VaultConfig;
+use super::vault::{self, VaultConfig};
 use super::{
     Config, Deduplication, LogConfig, LogFileConfig, SyslogConfig, TemplateConfig, Text, Wait,
     consul, generated, nomad,
@@ -37,6 +37,7 @@ pub(super) fn config(settings: &Settings, lookup: Lookup) -> Result<Config, Refu
         sources: [
             ("consul".into(), consul::source(settings, lookup)),
             ("nomad".into(), nomad::source(settings, lookup)),
+("vault".into(), vault::source(&settings.vault, lookup)),
         ]
         .into(),
         vault: VaultConfig::of(&settings.vault, lookup),

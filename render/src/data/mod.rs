@@ -113,6 +113,18 @@ impl Data {
         Ok(found)
     }
 
+    /// Notes that the run was given a secret from no source, or a placeholder for one.
+    pub fn note_local_secret(&mut self, is_placeholder: bool) {
+        self.run_before_secret.get_or_insert(self.run.len());
+        self.run_is_short |= is_placeholder;
+    }
+
+    /// Whether some template makes this call already.
+    pub fn knows(&mut self, lookup: &'static Lookup, arguments: &[&[u8]]) -> bool {
+        lookup.write_key(arguments, &mut self.key);
+        self.by_call.contains_key(&self.key[..])
+    }
+
     fn add_reading(
         &mut self,
         lookup: &'static Lookup,

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use foldhash::HashSet;
 use liveconf_core::Resource;
+use liveconf_template::value::lending;
 use liveconf_template::{Result, Value};
 use log::{info, warn};
 
@@ -76,7 +77,7 @@ impl Reading {
     pub fn find(&mut self, watch: &Watch, arguments: &[&[u8]]) -> Result<Found> {
         if let Some(resources) = watch.resources.as_deref().filter(|_| self.outdated) {
             let mut answer = Answer { resources, decoded: &mut self.decoded };
-            let value = (self.lookup.decode)(&mut answer, arguments)?;
+            let value = lending(|| (self.lookup.decode)(&mut answer, arguments))?;
             self.take(Found { value, sensitive: resources.iter().any(Resource::is_sensitive) });
         }
         Ok(self.found.clone())

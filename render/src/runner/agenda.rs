@@ -19,6 +19,8 @@ pub enum Task {
     Report(ReaderId),
     /// Try again to open a source.
     Settle,
+    /// See whether a reused certificate is due.
+    Certificates,
     /// See whether some retries have run out.
     GiveUp,
 }

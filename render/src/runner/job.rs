@@ -10,6 +10,7 @@ use liveconf_template::{Functions, MissingKey, Options, Template, Value};
 use super::Failure;
 use crate::config::{Config, TemplateConfig, Text};
 use crate::functions;
+use crate::functions::vault::CertificateUse;
 use crate::host::{Host, Run};
 use crate::sandbox::Sandbox;
 use crate::stamp::Stamp;
@@ -22,7 +23,7 @@ pub struct Job {
     pub key: Key,
     pub text: Rc<[u8]>,
     /// An error here is one that is not fatal.
-    template: Result<Template, String>,
+    template: Result<Rc<Template>, String>,
     sandbox: Sandbox,
     pub progress: Progress,
     /// Whether it has rendered under this config or, in a single run, failed.
@@ -85,7 +86,7 @@ impl Job {
             None => Sandbox::default(),
         };
         let name = format!("{source:?} => {destination:?}");
-        let template = compile(&source, &text, &config, functions);
+        let template = compile(&source, &text, &config, functions).map(Rc::new);
         let job = Self {
             name,
             key: Key::of(destination),
@@ -136,11 +137,12 @@ impl Job {
             Err(error) => return Outcome::Failed(self.failure(error)),
         };
         let (sandbox, text) = (self.sandbox.clone(), self.text.clone());
-        host.run = Run { dry, sandbox, text, ..Run::default() };
+        host.run = Run { dry, sandbox, text, template: Some(template.clone()), destination: Some(self.key.clone()), ..Run::default() };
         let result = template.run(&Value::Nil, host, output);
         let run = &mut host.run;
         self.files = std::mem::take(&mut run.files);
         self.changing_files.clear();
+        run.incomplete |= run.certificates.iter().any(CertificateUse::lacked_a_part);
         match result {
             _ if run.incomplete => Outcome::Incomplete,
             Ok(()) => Outcome::Complete { sensitive: run.sensitive },
@@ -200,7 +202,8 @@ fn compile(
         functions
     });
     Template::compile(name, text, restricted.as_ref().unwrap_or(functions), &options)
-        .map_err(|error| functions::describe_compile_error(&error))
+        // Compiling reads no data, so nothing is withheld.
+        .map_err(|error| error.revealed().to_string())
 }
 
 /// A pattern in which only `*` is special.

@@ -5,11 +5,13 @@
 //! | `job` | One compiled template, and how far it has got |
 //! | `agenda` | When each job is next due, and for what |
 //! | `delivery` | Writing the outputs of a round |
+//! | `certificates` | Acting on what `pkiCert` has found on disk |
 //! | `commands` | The commands that are owed, run one at a time beside the runner |
 //! | `patience` | Saying what is missing, and giving up |
 //! | `sharing` | Taking roles from de-duplication, and publishing as a leader |
 
 mod agenda;
+mod certificates;
 mod commands;
 mod delivery;
 mod job;
@@ -153,6 +155,7 @@ impl Runner {
     fn adopt(&mut self, jobs: Vec<Job>) {
         self.host.generated.clone_from(&self.config.generated);
         self.commands.assign(&jobs, &self.config.generated);
+        self.host.certificates.forget_trials();
         self.agenda = Agenda::default();
         if !self.config.dry {
             jobs.iter().for_each(|job| job.config.destination.remove_litter());
@@ -162,6 +165,12 @@ impl Runner {
         (self.unfinished, self.finished_at) = (jobs.len(), None);
         let is_first = std::mem::replace(&mut self.jobs, jobs).is_empty();
         self.arrange_sharing(is_first);
+        if self.config.vault.keeps_token_alive
+            && !self.config.once
+            && let Err(error) = self.host.data.store("vault")
+        {
+            error!(target: "runner", "the token is not renewed: {error}");
+        }
     }
 
     /// Does all that is due, without waiting.
@@ -230,6 +239,7 @@ impl Runner {
     pub fn close(&mut self) {
         self.sharing = None;
         self.host.data.close();
+        self.host.certificates = Default::default();
         self.agenda = Agenda::default();
     }
 
@@ -264,9 +274,10 @@ impl Runner {
                 Task::Run(id) if self.failures.is_empty() => self.run(id, &mut delivery),
                 Task::PollFiles(id) => self.poll_files(id, now),
                 Task::Report(id) => self.report_waiting(id),
-                Task::Run(_) | Task::Settle | Task::GiveUp => {}
+                Task::Run(_) | Task::Settle | Task::Certificates | Task::GiveUp => {}
             }
         }
+        self.settle_certificates(now);
         // New queries go out first, to be answered while the disk is busy.
         if self.failures.is_empty()
             && let Err(error) = self.host.data.settle()
@@ -289,6 +300,7 @@ impl Runner {
             self.deliver(delivery);
             return self.run(id, delivery);
         }
+        self.note_certificates(id, matches!(outcome, Outcome::Complete { .. }));
         let (job, data) = (&self.jobs[id], &mut self.host.data);
         data.end_run(id, matches!(outcome, Outcome::Complete { .. }));
         if !job.files.is_empty() && !self.config.once {

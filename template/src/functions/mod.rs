@@ -22,6 +22,7 @@ mod title;
 mod toml;
 mod yaml;
 
+pub(crate) use json::unmarshal_keeping_digits;
 pub use self::regex::Regex;
 pub use self::text::trim_space;
 use crate::Functions;

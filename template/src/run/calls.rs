@@ -5,7 +5,7 @@ use crate::call::{Arguments, Method};
 use crate::format::Format;
 use crate::syntax::tree::{Call, Callee, Chain, Expr, Operands};
 use crate::value::heap;
-use crate::{Error, Result, Value};
+use crate::{CallSite, Error, Result, Value};
 
 /// How many bytes handled by a function count as one step.
 pub(crate) const BYTES_PER_STEP: usize = 256;
@@ -29,7 +29,10 @@ impl Context<'_> {
             let read = if let Callee::Added(_) = callee { values } else { &[] };
             let result = context.metered(read, |context| match callee {
                 Callee::Builtin(builtin) => (builtin.call)(context, &arguments),
-                Callee::Added(function) => function(context, &arguments),
+                Callee::Added(function) => {
+                    context.template.calling.set(CallSite(at));
+                    function(context, &arguments)
+                }
             });
             result.map_err(|error| context.blame(error, name, operands, 0, at))
         })

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, OnceCell};
 
-use super::{List, Value};
+use super::{List, Value, lending};
 use crate::{Error, Result};
 
 thread_local! {
@@ -25,7 +25,7 @@ impl Deferred {
         if let Some(made) = self.made.get() {
             return made;
         }
-        match (self.make)() {
+        match lending(&self.make) {
             Ok(list) => self.made.get_or_init(|| list),
             Err(error) => {
                 FAILURE.set(Some(error));

@@ -8,7 +8,7 @@ use std::rc::Weak;
 use foldhash::HashMap;
 
 use super::map::Shared;
-use super::{Map, Value, types};
+use super::{Map, Value, lending, types};
 
 thread_local! {
     static IN_USE: Cell<usize> = const { Cell::new(0) };
@@ -75,8 +75,11 @@ impl RunGuard {
 
 impl Drop for RunGuard {
     fn drop(&mut self) {
-        if RUNS.replace(RUNS.get() - 1) == 1 && SUSPECTS.with_borrow(|maps| !maps.is_empty()) {
-            break_cycles();
+        if RUNS.replace(RUNS.get() - 1) == 1 {
+            lending::undo_changes();
+            if SUSPECTS.with_borrow(|maps| !maps.is_empty()) {
+                break_cycles();
+            }
         }
     }
 }

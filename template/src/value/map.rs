@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::rc::Rc;
 
 use super::table::Table;
-use super::{Str, Type, Value, heap};
+use super::{Str, Type, Value, heap, lending};
 use crate::{Error, Result};
 
 /// A Go map. Clones are the same map: a change through one shows in all.
@@ -17,10 +17,12 @@ pub struct Map {
 
 pub(super) struct Shared {
     /// Copied on a write while [`Entries`] of it exist, so no borrow outlives a call.
-    table: RefCell<Rc<Table>>,
+    pub(super) table: RefCell<Rc<Table>>,
     /// Whether the search for cycles will start from here.
     pub(super) suspected: Cell<bool>,
     frozen: Cell<bool>,
+    /// Whether it is lent, and the present run has not changed it.
+    pub(super) lent: Cell<bool>,
 }
 
 /// A map's keys and values as they were at one moment, sorted by key.
@@ -60,7 +62,8 @@ impl Map {
 
     fn sharing(ty: &'static Type, table: Rc<Table>) -> Self {
         let (suspected, frozen) = Default::default();
-        Self::from_shared(ty, Rc::new(Shared { table: RefCell::new(table), suspected, frozen }))
+        let (table, lent) = (RefCell::new(table), Cell::new(lending::is_lending()));
+        Self::from_shared(ty, Rc::new(Shared { table, suspected, frozen, lent }))
     }
 
     /// Marks a map that stands for several equal ones, so that merging into it makes a copy. It
@@ -126,7 +129,8 @@ impl Map {
     pub fn insert(&self, key: impl Into<Value>, value: impl Into<Value>) -> Result<()> {
         let shared = self.shared.as_ref().ok_or_else(|| Error::new("cannot add to a nil map"))?;
         let value = value.into();
-        if value.is_container() && !shared.suspected.replace(true) {
+        lending::before_change(shared);
+        if value.is_container() && !lending::is_lending() && !shared.suspected.replace(true) {
             heap::suspect(Rc::downgrade(shared));
         }
         Rc::make_mut(&mut shared.table.borrow_mut()).insert(key.into(), value);
@@ -135,7 +139,9 @@ impl Map {
 
     /// Takes out the value under `key`.
     pub fn remove(&self, key: &Value) -> Option<Value> {
-        Rc::make_mut(&mut self.shared.as_ref()?.table.borrow_mut()).remove(key)
+        let shared = self.shared.as_ref()?;
+        lending::before_change(shared);
+        Rc::make_mut(&mut shared.table.borrow_mut()).remove(key)
     }
 
     /// The entries, without copying them. The map may be changed while they are in use.

@@ -4,6 +4,7 @@ mod chan;
 mod convert;
 pub(crate) mod deferred;
 pub(crate) mod heap;
+mod lending;
 mod list;
 mod map;
 mod object;
@@ -16,6 +17,7 @@ use std::fmt;
 use std::rc::Rc;
 
 pub use chan::Chan;
+pub use lending::lending;
 pub use list::{List, Struct};
 pub use map::{Entries, Map};
 pub use object::Object;
@@ -69,6 +71,11 @@ impl Value {
     /// A string of a named type.
     pub fn named_str(ty: &'static Type, text: impl Into<Str>) -> Self {
         Self::NamedStr(Rc::new(text.into()), ty)
+    }
+
+    /// What Go's JSON decoder gives for an `interface {}` with `UseNumber`.
+    pub fn from_json_keeping_digits(text: &[u8]) -> crate::Result<Self> {
+        crate::functions::unmarshal_keeping_digits(text)
     }
 
     /// A host object.

@@ -39,13 +39,6 @@ fn mistakes_have_consul_templates_exit_codes() {
     }
 }
 
-#[test]
-fn what_is_not_supported_says_so() {
-    let scratch = Scratch::with(&[("keyed", r#"{{ secret "a" }}"#)]);
-    let run = scratch.render("-once", &["keyed:out"]);
-    run.fails(14, "keyed:1:4: secret reads from Vault, which is not supported yet");
-    assert_eq!(scratch.names(), "keyed");
-}
 
 #[test]
 fn delimiters_can_be_changed_but_not_those_of_sockaddr() {

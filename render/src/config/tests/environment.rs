@@ -77,21 +77,14 @@ fn consuls_tls_variables_count_only_while_the_block_is_off() {
 }
 
 #[test]
-fn some_variables_need_a_role_or_have_no_key() {
+fn some_variables_have_no_key() {
     let it = with(
-        "VAULT_K8S_AUTH_ROLE_NAME=a VAULT_K8S_SERVICE_MOUNT_PATH=b VAULT_K8S_SERVICE_ACCOUNT_TOKEN=c \
-         VAULT_K8S_SERVICE_ACCOUNT_TOKEN_PATH=d VAULT_MAX_RETRIES=e NOMAD_REGION=f CONSUL_PARTITION=g",
+        "NOMAD_REGION=f CONSUL_PARTITION=g",
         "",
     );
     assert_eq!(
         (option_of(&it.sources["nomad"], "region"), option(&it, "partition")),
         (Some("f"), Some("g"))
-    );
-    assert_eq!(it.vault.client_variables, [("VAULT_MAX_RETRIES", "e".into())]);
-    let login = it.vault.kubernetes.unwrap();
-    assert_eq!(
-        (login.mount, login.token, login.token_file),
-        ("b".into(), Some("c".into()), "d".into())
     );
 }
 
@@ -99,17 +92,6 @@ fn some_variables_need_a_role_or_have_no_key() {
 fn a_senseless_variable_is_a_warning() {
     let warnings = with("VAULT_RENEW_TOKEN=hush", "").log.warnings;
     assert_eq!(warnings, ["VAULT_RENEW_TOKEN: expected true or false; it is ignored"]);
-}
-
-#[test]
-fn vaults_token_comes_last_from_the_home_folder_and_is_renewed_unless_an_agent_keeps_it() {
-    let home = tempfile::TempDir::new().unwrap();
-    std::fs::write(home.path().join(".vault-token"), "saved\r\n").unwrap();
-    let vault = |text| with(&format!("HOME={}", home.path().display()), text).vault;
-    assert_eq!(vault("").token.unwrap(), "saved");
-    assert_eq!(vault(r#"vault { token = "a" }"#).token.unwrap(), "a");
-    assert!(vault("").renew_token && !config("").vault.renew_token);
-    assert!(!vault(r#"vault { vault_agent_token_file = "a" }"#).renew_token);
 }
 
 #[test]

@@ -78,8 +78,7 @@ fn its_servers_are_as_written() {
     assert_eq!(credential(&it, "auth").unwrap(), "proxy:open sesame");
     assert_eq!(credential(&it, "token"), None);
     let (vault, nomad) = (&it.vault, &it.sources["nomad"]);
-    assert!(vault.unwrap_token && vault.renew_token && vault.tls.verify);
-    assert_eq!((vault.default_lease_duration, vault.lease_renewal_threshold), (seconds(60), 0.8));
+    assert_eq!((vault.keeps_token_alive, vault.renewal_threshold), (true, 0.8));
     assert!(nomad.credentials == [("token".into(), Credential::Value("reader".into()))]);
     assert_eq!(nomad.retry.attempts, Some(2));
 }

@@ -3,6 +3,7 @@ mod example;
 mod keys;
 mod merging;
 mod values;
+mod vault;
 
 use std::ffi::OsString;
 

@@ -11,7 +11,6 @@ fn nothing_said_gives_the_defaults() {
     assert!(it.exec.is_none() && it.deduplicate.is_none() && it.log == LogConfig::default());
     assert_eq!(it.sources["consul"].retry, Retry::default());
     assert_eq!(generated(&it), ["CONSUL_HTTP_SSL=false", "CONSUL_HTTP_SSL_VERIFY=true"]);
-    assert_eq!(it.vault.address, "https://127.0.0.1:8200");
     assert_eq!(option_of(&it.sources["nomad"], "address"), Some("http://127.0.0.1:4646"));
     assert_eq!(template(""), TemplateConfig::new(Text::File("in".into()), "".into()));
 }

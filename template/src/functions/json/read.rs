@@ -9,16 +9,25 @@ use crate::{Depth, Error, Limits, Map, Result, Str, Value, types};
 
 /// The value that `text` spells. Every number is a `float64`.
 pub(crate) fn unmarshal(text: &[u8], limits: &Limits) -> Result<Value> {
-    let mut reader = Reader { text, at: 0, budget: Budget::new(limits) };
+    read(Reader { text, at: 0, budget: Budget::new(limits), keeps_digits: false })
+}
+
+/// The same, but every number is a `json.Number`.
+pub(crate) fn unmarshal_keeping_digits(text: &[u8]) -> Result<Value> {
+    read(Reader { text, at: 0, budget: Budget::new(&Limits::default()), keeps_digits: true })
+}
+
+fn read(mut reader: Reader) -> Result<Value> {
     let value = reader.value(Depth::TOP)?;
     reader.skip_blanks();
-    if reader.at == text.len() { Ok(value) } else { Err(reader.expected("the end")) }
+    if reader.at == reader.text.len() { Ok(value) } else { Err(reader.expected("the end")) }
 }
 
 struct Reader<'a> {
     text: &'a [u8],
     at: usize,
     budget: Budget,
+    keeps_digits: bool,
 }
 
 impl Reader<'_> {
@@ -27,7 +36,7 @@ impl Reader<'_> {
         self.skip_blanks();
         match self.text.get(self.at) {
             Some(b'"') => self.string().map(Value::Str),
-            Some(b'-' | b'0'..=b'9') => self.number().map(Value::Float),
+            Some(b'-' | b'0'..=b'9') => self.number(),
             Some(b'[') => {
                 let (mut items, depth) = (Vec::new(), depth.descend()?);
                 self.members(b"]", |reader| {
@@ -71,7 +80,7 @@ impl Reader<'_> {
         self.require(b":", "a colon").map(|()| key)
     }
 
-    fn number(&mut self) -> Result<f64> {
+    fn number(&mut self) -> Result<Value> {
         let start = self.at;
         self.take(b"-");
         if !self.take(b"0") {
@@ -84,8 +93,12 @@ impl Reader<'_> {
             let _signed = self.take(b"+") || self.take(b"-");
             self.digits()?;
         }
+        if self.keeps_digits {
+            return Ok(Value::named_str(&types::JSON_NUMBER, &self.text[start..self.at]));
+        }
         let number = String::from_utf8_lossy(&self.text[start..self.at]).parse::<f64>();
-        number.ok().filter(|n| n.is_finite()).ok_or_else(|| self.expected("a smaller number"))
+        let number = number.ok().filter(|n| n.is_finite());
+        number.map(Value::Float).ok_or_else(|| self.expected("a smaller number"))
     }
 
     fn digits(&mut self) -> Result<()> {
