@@ -76,7 +76,11 @@ impl Host {
 
     /// The result so far of a call that changes its server. It is not started on a placeholder's
     /// word. The caller notes any placeholder that it gives.
-    pub fn try_write(&mut self, lookup: &'static Lookup, arguments: &[&[u8]]) -> Result<Option<Value>> {
+    pub fn try_write(
+        &mut self,
+        lookup: &'static Lookup,
+        arguments: &[&[u8]],
+    ) -> Result<Option<Value>> {
         if !self.data.knows(lookup, arguments) && self.run.may_be_misled() {
             return Ok(None);
         }

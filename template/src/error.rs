@@ -153,7 +153,8 @@ impl Error {
             write!(f, "; did you mean {suggestion}?")?;
         }
         if let Some(Place { excerpt, indent, .. }) = self.place()
- && !excerpt.is_empty() {
+            && !excerpt.is_empty()
+        {
             write!(f, "\n    {excerpt}\n    {:indent$}^", "")?;
         }
         Ok(())

@@ -115,7 +115,10 @@ impl Flow {
         for (condition, body) in &choice.arms {
             let condition = self.value(condition, scope);
             scope.reached = self.join([scope.reached, condition]);
-            self.block(body, if choice.sets_dot { Scope { dot: condition, ..scope } } else { scope });
+            self.block(
+                body,
+                if choice.sets_dot { Scope { dot: condition, ..scope } } else { scope },
+            );
         }
         self.block(&choice.otherwise, scope);
     }

@@ -37,7 +37,7 @@ pub(super) fn config(settings: &Settings, lookup: Lookup) -> Result<Config, Refu
         sources: [
             ("consul".into(), consul::source(settings, lookup)),
             ("nomad".into(), nomad::source(settings, lookup)),
-("vault".into(), vault::source(&settings.vault, lookup)),
+            ("vault".into(), vault::source(&settings.vault, lookup)),
         ]
         .into(),
         vault: VaultConfig::of(&settings.vault, lookup),

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::environment::Lookup;
+use super::http::{self, duration, given_only};
 use super::resolve::{path, text};
 use super::schema::Vault;
-use super::http::{self, duration, given_only};
 use super::servers::Tls;
 use super::{Credential, Retry, SourceConfig};
 
@@ -36,8 +36,10 @@ pub(super) fn source(given: &Vault, lookup: Lookup) -> SourceConfig {
     let in_seconds = |text: String| if text.parse::<u64>().is_ok() { text + "s" } else { text };
     let file = |given: Option<PathBuf>| given.map(|it| it.to_string_lossy().into_owned());
     let value = |given: Option<String>| given.map(|text| Credential::Value(text.into()));
+    let address = address(given, lookup).unwrap_or_else(|| "127.0.0.1:8200".into());
+    let address = if address.contains("://") { address } else { format!("https://{address}") };
     let options = [
-        ("address", address(given, lookup).or(Some("https://127.0.0.1:8200".into()))),
+        ("address", Some(address)),
         // The variables are already merged in, by consul-template's rules.
         ("env", Some("false".into())),
         ("namespace", text(&given.namespace)),
@@ -61,8 +63,9 @@ pub(super) fn source(given: &Vault, lookup: Lookup) -> SourceConfig {
         ("ca", value(tls.ca_pem.clone())),
     ];
     SourceConfig {
-        url: "vault+https://".into(),
-        options: [given_only(options), http::options(&given.retry, &tls, &given.transport)].concat(),
+        url: "vault://".into(),
+        options: [given_only(options), http::options(&given.retry, &tls, &given.transport)]
+            .concat(),
         credentials: given_only(credentials),
         retry: Retry::of(&given.retry),
     }

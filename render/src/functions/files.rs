@@ -71,8 +71,10 @@ fn write_to_file(
     let host = context.host::<Host>()?;
     if host.run.incomplete {
         if !host.run.certificates.is_empty() {
- host.run.side_files.extend(host.run.sandbox.admit(as_path(name)).map(|path| path.to_path_buf()));
-}
+            host.run
+                .side_files
+                .extend(host.run.sandbox.admit(as_path(name)).map(|path| path.to_path_buf()));
+        }
         return Ok(Str::EMPTY);
     }
     let failed = |error| Error::new(format!("cannot write the file: {error}")).quoting(name);

@@ -38,7 +38,8 @@ impl Runner {
         if outdated.is_empty() {
             return;
         }
-        for (id, job) in self.jobs.iter_mut().enumerate().filter(|it| outdated.contains(&it.1.key)) {
+        for (id, job) in self.jobs.iter_mut().enumerate().filter(|it| outdated.contains(&it.1.key))
+        {
             // Even a single run must not leave a certificate beside the key of another.
             if self.config.once && mem::take(&mut job.is_finished) {
                 (self.unfinished, self.finished_at) = (self.unfinished + 1, None);

@@ -137,7 +137,14 @@ impl Job {
             Err(error) => return Outcome::Failed(self.failure(error)),
         };
         let (sandbox, text) = (self.sandbox.clone(), self.text.clone());
-        host.run = Run { dry, sandbox, text, template: Some(template.clone()), destination: Some(self.key.clone()), ..Run::default() };
+        host.run = Run {
+            dry,
+            sandbox,
+            text,
+            template: Some(template.clone()),
+            destination: Some(self.key.clone()),
+            ..Run::default()
+        };
         let result = template.run(&Value::Nil, host, output);
         let run = &mut host.run;
         self.files = std::mem::take(&mut run.files);

@@ -22,10 +22,10 @@ mod title;
 mod toml;
 mod yaml;
 
-pub(crate) use json::unmarshal_keeping_digits;
 pub use self::regex::Regex;
 pub use self::text::trim_space;
 use crate::Functions;
+pub(crate) use json::unmarshal_keeping_digits;
 
 pub(crate) fn register(functions: &mut Functions) {
     base64::register(functions);

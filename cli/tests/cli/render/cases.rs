@@ -44,7 +44,10 @@ fn check(case: &Path, (consul, vault): &(Consul, Vault)) -> Result<(), String> {
     let scratch = Scratch::with(&[]);
     let (name, destination) = (case.file_name().unwrap().to_str().unwrap(), scratch.path("out"));
     let run = scratch
-        .render_command("-once -vault-retry-attempts 3", &[&format!("{name}:{}", destination.display())])
+        .render_command(
+            "-once -vault-retry-attempts 3",
+            &[&format!("{name}:{}", destination.display())],
+        )
         .current_dir(case.parent().unwrap())
         .envs([("CASE_SET", "present"), ("CASE_EMPTY", "")])
         .env("CONSUL_HTTP_ADDR", consul.address().to_string())

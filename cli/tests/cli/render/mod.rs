@@ -20,6 +20,7 @@ mod reload;
 mod secrecy;
 mod signals;
 mod usage;
+mod vault;
 
 use std::fs;
 use std::process::Command;

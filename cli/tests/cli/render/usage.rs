@@ -39,7 +39,6 @@ fn mistakes_have_consul_templates_exit_codes() {
     }
 }
 
-
 #[test]
 fn delimiters_can_be_changed_but_not_those_of_sockaddr() {
     let scratch = Scratch::with(&[("in", "{{ a }} << sockaddr `print 1` >>")]);

@@ -78,10 +78,7 @@ fn consuls_tls_variables_count_only_while_the_block_is_off() {
 
 #[test]
 fn some_variables_have_no_key() {
-    let it = with(
-        "NOMAD_REGION=f CONSUL_PARTITION=g",
-        "",
-    );
+    let it = with("NOMAD_REGION=f CONSUL_PARTITION=g", "");
     assert_eq!(
         (option_of(&it.sources["nomad"], "region"), option(&it, "partition")),
         (Some("f"), Some("g"))

@@ -39,7 +39,7 @@ fn each_key_reaches_the_backend() {
     );
     assert_eq!(
         given(&it),
-        "!ca=n !jwt=g !token=c address=a backoff=2ns ca-file=l ca-path=m cert-file=j \
+        "!ca=n !jwt=g !token=c address=https://a backoff=2ns ca-file=l ca-path=m cert-file=j \
          default-lease-duration=1ns dial-keep-alive=5ns dial-timeout=6ns disable-keep-alives=true \
          env=false idle-conn-timeout=7ns k8s-auth-role-name=f k8s-service-account-token-path=h \
          k8s-service-mount-path=i key-file=k lease-renewal-threshold=0.5 max-backoff=3ns \
@@ -54,7 +54,7 @@ fn each_key_reaches_the_backend() {
 fn so_do_the_variables_that_have_no_key() {
     let variables = [
         ("VAULT_ADDR", "a"),
-        ("VAULT_AGENT_ADDR", "b"),
+        ("VAULT_AGENT_ADDR", "http://b"),
         ("VAULT_CLIENT_TIMEOUT", "1"),
         ("VAULT_MAX_RETRIES", "2"),
         ("VAULT_RATE_LIMIT", "3:4"),
@@ -65,7 +65,7 @@ fn so_do_the_variables_that_have_no_key() {
     ];
     assert_eq!(
         given(&load("", &variables).unwrap()),
-        "!jwt=c address=b env=false k8s-service-account-token-path=d k8s-service-mount-path=e \
+        "!jwt=c address=http://b env=false k8s-service-account-token-path=d k8s-service-mount-path=e \
          max-retries=2 rate-limit=3:4 timeout=1s verify=true wrap-ttl=5m"
     );
 }

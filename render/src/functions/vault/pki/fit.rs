@@ -113,7 +113,9 @@ fn lifetime(text: &str) -> Option<Duration> {
     let (digits, unit) = text.strip_suffix('d').map_or((text, 1), |days| (days, 86_400));
     let lifetime = match digits.parse::<u64>() {
         Ok(count) => Duration::from_secs(count.checked_mul(unit)?),
-        Err(_) => Duration::from_nanos(time::Duration::parse(text.as_bytes()).ok()?.0.try_into().ok()?),
+        Err(_) => {
+            Duration::from_nanos(time::Duration::parse(text.as_bytes()).ok()?.0.try_into().ok()?)
+        }
     };
     Some(if lifetime.is_zero() { Duration::from_hours(24 * 365 * 10_000) } else { lifetime })
 }

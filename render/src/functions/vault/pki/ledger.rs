@@ -101,7 +101,8 @@ impl Certificates {
         side_files: &[PathBuf],
     ) -> BTreeMap<String, String> {
         let mut purposes = BTreeMap::new();
-        for Use { request, served } in uses.into_iter().filter(|it| fit::is_checkable(&it.request)) {
+        for Use { request, served } in uses.into_iter().filter(|it| fit::is_checkable(&it.request))
+        {
             let entry = self.entries.entry(request.clone()).or_default();
             entry.readers.insert(reader.clone());
             let certificate = match served {

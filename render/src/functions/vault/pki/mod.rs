@@ -20,8 +20,8 @@ use std::rc::Rc;
 use liveconf_template::call::Rest;
 use liveconf_template::{Context, Error, Functions, Result, Str, Value};
 
-pub use self::ledger::{Certificates, Use};
 use self::ledger::Served;
+pub use self::ledger::{Certificates, Use};
 use self::value::Parts;
 use super::request::{self, Write};
 use super::secret::{Reply, only};

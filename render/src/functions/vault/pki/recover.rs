@@ -66,7 +66,11 @@ pub fn recover(
     let is_whole = !chain.is_empty() && last.has_issued(last);
     let parts = Parts {
         certificate: Some(leaf.text.clone()),
-        key: if request.get("csr").is_some() { Some(Str::EMPTY) } else { key.map(pem::Block::to_text) },
+        key: if request.get("csr").is_some() {
+            Some(Str::EMPTY)
+        } else {
+            key.map(pem::Block::to_text)
+        },
         authority: chain.first().map(|it| it.text.clone()),
         chain: is_whole.then(|| chain.iter().map(|it| it.text.clone()).collect()),
     };

@@ -11,15 +11,13 @@ use crate::host::Host;
 
 const NAME: &str = "dependency.PemEncoded";
 
-static WHOLE: Type = Type::structure(
-    NAME,
-    &fields! { Cert: STRING, Key: STRING, CA: STRING, CAChain: STRING_LIST },
-)
-.methods(&[
-    method!("Data", |this: &Value| this.clone()),
-    method!("Equals", equals),
-    method!("CaChainContains", chain_contains),
-]);
+static WHOLE: Type =
+    Type::structure(NAME, &fields! { Cert: STRING, Key: STRING, CA: STRING, CAChain: STRING_LIST })
+        .methods(&[
+            method!("Data", |this: &Value| this.clone()),
+            method!("Equals", equals),
+            method!("CaChainContains", chain_contains),
+        ]);
 
 static PARTIAL: Type = Type::structure(NAME, &[]).marshal(whole).methods(&[
     method!("Cert", |run: &mut Context, this: &Partial| this.part(run, &this.parts.certificate)),
