@@ -1,5 +1,6 @@
 //! What functions know of the run that calls them, and what the runner learns from it.
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -50,6 +51,9 @@ pub struct Run {
     /// The files that it would have written, had it been complete.
     pub side_files: Vec<PathBuf>,
     pub certificates: Vec<CertificateUse>,
+    /// What it has emitted, by name, if it has somewhere to emit to.
+    pub emitted: Option<BTreeMap<String, Vec<u8>>>,
+    pub emitted_bytes: usize,
 }
 
 impl Host {

@@ -8,6 +8,7 @@
 //! | `runner` | Which templates to run and when; their files and commands |
 //! | `data` | The stores, and what each template reads from them |
 //! | `functions`, `host` | Template functions that do I/O, and what they know of the run |
+//! | `rollout` | From an output to its files: emitted files, bundles, checks and the guard |
 //! | `write`, `state` | Atomic, durable replacement of files; what is remembered across restarts |
 //! | `dedup` | Electing one instance to ask Consul for all |
 //! | `process` | Commands, the child of exec mode, and signals |
@@ -22,6 +23,7 @@ mod host;
 mod logging;
 mod process;
 mod program;
+mod rollout;
 mod runner;
 mod sandbox;
 mod stamp;
@@ -31,3 +33,4 @@ mod write;
 pub use flags::help;
 pub use functions::functions;
 pub use program::run;
+pub use rollout::guard::accept;

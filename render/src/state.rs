@@ -12,9 +12,10 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 use log::warn;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use crate::config::setting;
+use crate::rollout::journal::Step;
+use crate::rollout::{Manifest, digest};
 use crate::sandbox;
 use crate::write::{self, Destination};
 
@@ -33,6 +34,11 @@ pub struct Record {
     /// The digest of each certificate from `pkiCert`, with that of the request that it is for.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub certificates: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Manifest::is_empty")]
+    pub emitted: Manifest,
+    /// What the bundle that it leads had set out to do.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unfinished: Vec<Step>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -59,13 +65,17 @@ impl Key {
         Self(resolved.unwrap_or(absolute).into())
     }
 
+    /// For one of several templates that emit into the same folder.
+    pub fn among(&self, identity: &[u8]) -> Self {
+        Self(self.0.join(format!("#{}", &digest(identity)[..16])).into())
+    }
+
     pub fn path(&self) -> &Path {
         &self.0
     }
 
     fn file_name(&self) -> String {
-        let digest = Sha256::digest(self.0.as_os_str().as_bytes());
-        format!("{}.json", data_encoding::HEXLOWER.encode(&digest))
+        format!("{}.json", digest(self.0.as_os_str().as_bytes()))
     }
 }
 
@@ -85,7 +95,8 @@ impl State {
     pub fn update(&mut self, key: &Key, change: impl FnOnce(&mut Record)) {
         let mut record = self.get(key).clone();
         change(&mut record);
-        if self.records.insert(key.clone(), record.clone()) != Some(record) {
+        if *self.get(key) != record {
+            self.records.insert(key.clone(), record);
             self.unsaved.insert(key.clone());
         }
     }
@@ -102,7 +113,7 @@ impl State {
             warn!(
                 target: "state",
                 "cannot keep state{place}: {error}; rendering goes on, but a restart forgets \
-                 what is owed. Name a writable folder with -state-dir"
+                 what is owed and emitted. Name a writable folder with -state-dir"
             );
         }
         self.has_warned |= outcome.is_err();
@@ -132,7 +143,7 @@ impl State {
             write::sync_all(&Vec::from_iter(&candidates))
                 .into_iter()
                 .collect::<io::Result<()>>()?;
-            candidates.into_iter().try_for_each(write::Candidate::install)?;
+            write::install(&Vec::from_iter(&candidates)).map_err(|(_, error)| error)?;
             fs::File::open(folder)?.sync_all()?;
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! The commands, one a file.
 
+mod accept;
 mod check;
 mod completions;
 mod diff;
@@ -50,6 +51,7 @@ enum Command {
     Check(check::Check),
     Diff(diff::Diff),
     Render(render::Render),
+    Accept(accept::Accept),
     Serve(serve::Serve),
     /// Inspect and test the plugins that provide sources
     #[command(subcommand)]
@@ -73,6 +75,7 @@ impl Cli {
             Command::Check(command) => command.run(out),
             Command::Diff(command) => command.run(out),
             Command::Render(command) => Ok(command.run()),
+            Command::Accept(command) => command.run(),
             Command::Serve(command) => command.run(),
             Command::Plugin(command) => command.run(out),
             Command::Completions(command) => command.run(out),

@@ -16,6 +16,7 @@ const LOCAL_CONFIG: &str = "CT_LOCAL_CONFIG";
 pub struct Flags {
     pub paths: Vec<PathBuf>,
     pub dry: bool,
+    pub diff: bool,
     /// Each flag, and the tree that it stands for.
     trees: Vec<(String, Node)>,
     /// Those trees, merged with nothing else.
@@ -48,7 +49,8 @@ impl Flags {
             template.error_fatal = self.alone.template_error_fatal.or(template.error_fatal);
         }
         let mut config = resolve::config(&settings, lookup)?;
-        (config.dry, config.log.warnings) = (self.dry, warnings);
+        (config.dry, config.diff) = (self.dry || self.diff, self.diff);
+        config.log.warnings = warnings;
         Ok(config)
     }
 

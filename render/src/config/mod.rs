@@ -30,6 +30,7 @@ pub use self::load::Flags;
 pub use self::schema::parse_bool;
 pub use self::vault::VaultConfig;
 use crate::process::{ChildSettings, Command, Environment, Generated, Signal};
+use crate::rollout;
 use crate::write::Destination;
 
 /// It holds secrets, so it cannot be printed.
@@ -38,6 +39,12 @@ pub struct Config {
     pub templates: Vec<TemplateConfig>,
     pub once: bool,
     pub dry: bool,
+    /// Whether a dry run prints differences in place of whole files.
+    pub diff: bool,
+    /// Whether those, and checkers' output, are shown for templates that read secrets.
+    pub show_secrets: bool,
+    /// How long the first render may take.
+    pub timeout: Option<Duration>,
     pub parse_only: bool,
     /// Whether absent data that a template waits for ends the run, and after how long.
     pub failed_lookup_patience: Option<Duration>,
@@ -105,6 +112,7 @@ pub struct TemplateConfig {
     /// The folder that `file` and `writeToFile` must stay within.
     pub sandbox_path: Option<PathBuf>,
     pub wait: Option<Wait>,
+    pub rollout: rollout::Settings,
 }
 
 /// Where a template's text is.
@@ -178,6 +186,7 @@ impl TemplateConfig {
             function_denylist: Vec::new(),
             sandbox_path: None,
             wait: None,
+            rollout: rollout::Settings::default(),
         }
     }
 }

@@ -15,6 +15,7 @@ use super::{
 };
 use crate::process::{ChildSettings, Command, Environment, Signal};
 use crate::program::Exit;
+use crate::rollout;
 
 pub(super) fn config(settings: &Settings, lookup: Lookup) -> Result<Config, Refusal> {
     let templates = settings.template.0.iter().map(|(place, given)| {
@@ -25,6 +26,9 @@ pub(super) fn config(settings: &Settings, lookup: Lookup) -> Result<Config, Refu
         templates: templates.collect::<Result<_, _>>()?,
         once: settings.once.unwrap_or(false),
         dry: false,
+        diff: false,
+        show_secrets: settings.show_secrets.unwrap_or(false),
+        timeout: settings.timeout.filter(|timeout| !timeout.is_zero()),
         parse_only: settings.parse_only.unwrap_or(false),
         failed_lookup_patience: settings.err_on_failed_lookup.0.then_some(query_wait),
         reload_signal: signal(settings.reload_signal, Signal::HUP),
@@ -74,6 +78,7 @@ fn template(given: &schema::Template, all: &Settings) -> Result<TemplateConfig, 
     destination.group = account(&given.group, &given.gid);
     destination.backup = given.backup.unwrap_or(false);
     destination.create_dirs = given.create_dest_dirs.unwrap_or(true);
+    destination.in_place = given.in_place.unwrap_or(false);
     let timeout = given.exec.timeout.or(given.command_timeout);
     Ok(TemplateConfig {
         command: command(given.exec.command.as_ref().or(given.command.as_ref())),
@@ -86,7 +91,23 @@ fn template(given: &schema::Template, all: &Settings) -> Result<TemplateConfig, 
         function_denylist: given.function_denylist.clone(),
         sandbox_path: path(&given.sandbox_path),
         wait: wait(&given.wait).or_else(|| wait(&all.wait)),
+        rollout: safeguards(given)?,
         ..base
+    })
+}
+
+fn safeguards(given: &schema::Template) -> Result<rollout::Settings, &'static str> {
+    if given.max_shrink.is_none() && given.max_shrink_hold.is_some() {
+        return Err("max_shrink_hold needs max_shrink");
+    }
+    let lasting = |given: Option<Duration>| given.filter(|duration| !duration.is_zero());
+    Ok(rollout::Settings {
+        bundle: text(&given.bundle),
+        check_command: command(given.check_command.as_ref()),
+        check_timeout: lasting(given.check_timeout).unwrap_or(Duration::from_secs(30)),
+        destination_dir: path(&given.destination_dir),
+        max_shrink: given.max_shrink.map(|share| share.0),
+        max_shrink_hold: lasting(given.max_shrink_hold),
     })
 }
 

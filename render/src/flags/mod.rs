@@ -43,6 +43,7 @@ pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Request, S
             "h" | "help" => return Ok(Request::Help),
             "v" | "version" => version = switch()?,
             "dry" => flags.dry = switch()?,
+            "diff" => flags.diff = switch()?,
             "config" => flags.paths.push(value.into()),
             _ => flags.set(place, &flag.key, value.as_bytes())?,
         }

@@ -3,6 +3,7 @@
 
 mod consul;
 mod decode;
+mod emit;
 mod environment;
 mod files;
 mod grammar;
@@ -18,6 +19,7 @@ use liveconf_template::Functions;
 pub fn functions() -> Functions {
     let mut functions = Functions::standard();
     consul::register(&mut functions);
+    emit::register(&mut functions);
     environment::register(&mut functions);
     files::register(&mut functions);
     nomad::register(&mut functions);

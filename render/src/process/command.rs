@@ -49,6 +49,15 @@ impl Command {
         if timeout.is_zero() { run::detach(&mut program) } else { run::run(&mut program, timeout) }
     }
 
+    /// As [`run`](Self::run), with no input, and with the start of what it printed.
+    pub fn run_recorded(
+        &self,
+        variables: &Variables,
+        timeout: Duration,
+    ) -> (Result<(), Failure>, Vec<u8>) {
+        run::record(self.prepare(variables), timeout)
+    }
+
     pub(super) fn is_shell_line(&self) -> bool {
         self.is_shell_line
     }

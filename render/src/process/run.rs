@@ -38,6 +38,26 @@ pub fn capture(command: &mut Command, timeout: Duration, limit: usize) -> Result
     supervise(command.stdout(Stdio::piped()), timeout, limit)
 }
 
+/// Runs `command` to its end, and returns the start of its stdout and stderr, whatever the outcome.
+pub fn record(mut command: Command, timeout: Duration) -> (Result<(), Failure>, Vec<u8>) {
+    const KEPT: u64 = 8 << 10;
+    /// Something that it left behind may hold the pipe open.
+    const LAST_WORDS: Duration = Duration::from_millis(500);
+    let (sender, pieces) = mpsc::channel();
+    let outcome = io::pipe().map_err(Failure::from).and_then(|(reader, writer)| {
+        command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+        thread::Builder::new().spawn(move || {
+            let mut start = io::BufReader::new(reader).take(KEPT);
+            io::BufRead::split(&mut start, b'\n').map_while(Result::ok).for_each(|it| drop(sender.send(it)));
+            let _ = io::copy(start.get_mut(), &mut io::sink());
+        })?;
+        run(&mut command, timeout)
+    });
+    drop(command);
+    let lines: Vec<_> = std::iter::from_fn(|| pieces.recv_timeout(LAST_WORDS).ok()).collect();
+    (outcome, lines.join(&b'\n'))
+}
+
 /// Starts `command`, and only reaps it.
 pub fn detach(command: &mut Command) -> Result<(), Failure> {
     let mut child = command.process_group(0).spawn()?;

@@ -17,6 +17,10 @@ pub enum Task {
     PollFiles(ReaderId),
     /// Say what the job is waiting for.
     Report(ReaderId),
+    /// See whether an output that is held back may go through.
+    Release(ReaderId),
+    /// End a run that is still waiting for its first render.
+    TimeOut,
     /// Try again to open a source.
     Settle,
     /// See whether a reused certificate is due.

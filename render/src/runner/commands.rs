@@ -112,6 +112,10 @@ impl Commands {
         self.running.is_none() && self.owed.values().all(|debt| debt.failures > 0)
     }
 
+    pub fn is_running(&self) -> bool {
+        self.running.is_some()
+    }
+
     pub fn is_between_rounds(&self) -> bool {
         self.round.is_empty()
     }

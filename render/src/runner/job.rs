@@ -4,14 +4,18 @@ use std::fs;
 use std::rc::Rc;
 use std::time::Instant;
 
+use foldhash::HashMap;
 use glob::Pattern;
 use liveconf_template::{Functions, MissingKey, Options, Template, Value};
 
 use super::Failure;
+use super::safeguards::Hold;
 use crate::config::{Config, TemplateConfig, Text};
+use crate::data::ReaderId;
 use crate::functions;
 use crate::functions::vault::CertificateUse;
 use crate::host::{Host, Run};
+use crate::rollout::Output;
 use crate::sandbox::Sandbox;
 use crate::stamp::Stamp;
 use crate::state::Key;
@@ -21,6 +25,8 @@ pub struct Job {
     /// As consul-template's logs name it.
     pub name: String,
     pub key: Key,
+    /// The jobs that go in together with it, in order and itself included.
+    pub members: Rc<[ReaderId]>,
     pub text: Rc<[u8]>,
     /// An error here is one that is not fatal.
     template: Result<Rc<Template>, String>,
@@ -34,7 +40,8 @@ pub struct Job {
     pub is_on_trial: bool,
     /// When the first change came that is not rendered yet.
     pub changed_at: Option<Instant>,
-    pub failed_writes: u32,
+    pub failed_tries: u32,
+    pub hold: Option<Hold>,
     /// What it was last said to wait for.
     pub reported: String,
     /// The files that its last run read.
@@ -43,15 +50,15 @@ pub struct Job {
     changing_files: Vec<Stamp>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(PartialEq)]
 pub enum Progress {
     Waiting,
     Rendered,
-    Failed,
+    Failed(Box<str>),
 }
 
 pub enum Outcome {
-    Complete { sensitive: bool },
+    Complete(Output),
     Incomplete,
     Failed(Failure),
 }
@@ -65,12 +72,37 @@ pub enum Files {
 impl Job {
     pub fn load_all(config: &Config) -> Result<Vec<Self>, Failure> {
         let functions = functions();
-        let load = |template: &TemplateConfig| Self::load(template.clone(), &functions);
-        config.templates.iter().map(load).collect()
+        let load = |(id, template): (_, &TemplateConfig)| Self::load(id, template.clone(), &functions);
+        let mut jobs = config.templates.iter().enumerate().map(load).collect::<Result<Vec<_>, _>>()?;
+        for members in groups(&jobs, |job| job.config.rollout.bundle.clone()) {
+            members.iter().for_each(|&id| jobs[id].members = members.clone());
+        }
+        for &id in groups(&jobs, |job| Some(job.key.clone())).iter().flat_map(|sharers| &**sharers) {
+            jobs[id].share_target(config.dry)?;
+        }
+        Ok(jobs)
     }
 
-    fn load(config: TemplateConfig, functions: &Functions) -> Result<Self, Failure> {
-        let destination = &config.destination.path;
+    /// For a job whose destination is also another's.
+    fn share_target(&mut self, dry: bool) -> Result<(), Failure> {
+        if self.config.main_destination().is_none() {
+            self.key = self.key.among(match &self.config.text {
+                Text::File(path) => path.as_os_str().as_encoded_bytes(),
+                Text::Inline(text) => text,
+            });
+        } else if !dry && (self.may_wait() || self.config.rollout.destination_dir.is_some()) {
+            return Err(Failure::SharedDestination(self.name.clone()));
+        }
+        Ok(())
+    }
+
+    /// Whether its candidates may have to outlast the round that made them.
+    pub fn may_wait(&self) -> bool {
+        self.config.rollout.bundle.is_some() || self.config.rollout.check_command.is_some()
+    }
+
+    fn load(id: ReaderId, config: TemplateConfig, functions: &Functions) -> Result<Self, Failure> {
+        let destination = config.target();
         let (source, text): (String, Rc<[u8]>) = match &config.text {
             Text::File(path) => {
                 let text = fs::read(path).map_err(|error| Failure::Text(path.clone(), error))?;
@@ -90,6 +122,7 @@ impl Job {
         let job = Self {
             name,
             key: Key::of(destination),
+            members: [id].into(),
             config,
             text,
             template,
@@ -99,7 +132,8 @@ impl Job {
             has_rendered: false,
             is_on_trial: false,
             changed_at: None,
-            failed_writes: 0,
+            failed_tries: 0,
+            hold: None,
             reported: String::new(),
             files: Vec::new(),
             changing_files: Vec::new(),
@@ -114,6 +148,7 @@ impl Job {
     /// Takes over, at a reload, from the job that had the same destination.
     pub fn succeed(&mut self, old: Option<&Self>) {
         self.has_rendered = old.is_some_and(|old| old.has_rendered);
+        self.hold = old.and_then(|old| old.hold).filter(|_| self.config.rollout.max_shrink.is_some());
         self.is_on_trial = old.is_none_or(|old| {
             old.is_on_trial || old.text != self.text || old.config != self.config
         });
@@ -121,14 +156,14 @@ impl Job {
 
     /// Runs it to no effect on the data at hand, to find a fault before it is adopted.
     pub fn try_out(&mut self, host: &mut Host) -> Result<(), Failure> {
-        match self.run(host, true, &mut Vec::new()) {
+        match self.run(host, true, Vec::new()) {
             Outcome::Failed(failure) => Err(failure),
             _ => Ok(()),
         }
     }
 
-    /// Replaces `output`. Errors count only if all the data was there.
-    pub fn run(&mut self, host: &mut Host, dry: bool, output: &mut Vec<u8>) -> Outcome {
+    /// Errors count only if all the data was there. `output` is a buffer to reuse.
+    pub fn run(&mut self, host: &mut Host, dry: bool, mut output: Vec<u8>) -> Outcome {
         self.changed_at = None;
         output.clear();
         host.data.begin_run();
@@ -137,22 +172,19 @@ impl Job {
             Err(error) => return Outcome::Failed(self.failure(error)),
         };
         let (sandbox, text) = (self.sandbox.clone(), self.text.clone());
-        host.run = Run {
-            dry,
-            sandbox,
-            text,
-            template: Some(template.clone()),
-            destination: Some(self.key.clone()),
-            ..Run::default()
-        };
-        let result = template.run(&Value::Nil, host, output);
+        host.run = Run { dry, sandbox, text, template: Some(template.clone()), destination: Some(self.key.clone()), ..Run::default() };
+        host.run.emitted = self.config.rollout.destination_dir.as_ref().map(|_| Default::default());
+        let result = template.run(&Value::Nil, host, &mut output);
         let run = &mut host.run;
         self.files = std::mem::take(&mut run.files);
         self.changing_files.clear();
         run.incomplete |= run.certificates.iter().any(CertificateUse::lacked_a_part);
         match result {
             _ if run.incomplete => Outcome::Incomplete,
-            Ok(()) => Outcome::Complete { sensitive: run.sensitive },
+            Ok(()) => {
+ let emitted = run.emitted.take().unwrap_or_default();
+ Outcome::Complete(Output { text: output, emitted, sensitive: run.sensitive })
+ }
             Err(error) => Outcome::Failed(self.failure(&run.describe(&error))),
         }
     }
@@ -182,10 +214,22 @@ impl Job {
         Failure::Template(match self.config.text {
             Text::File(_) => error.into(),
             Text::Inline(_) => {
-                format!("the template for {:?}: {error}", self.config.destination.path)
+                format!("the template for {:?}: {error}", self.config.target())
             }
         })
     }
+}
+
+/// The sets of two or more jobs that have the same value.
+fn groups<K: Eq + std::hash::Hash>(
+    jobs: &[Job],
+    value: impl Fn(&Job) -> Option<K>,
+) -> Vec<Rc<[ReaderId]>> {
+    let mut groups = HashMap::<K, Vec<_>>::default();
+    for (id, value) in jobs.iter().enumerate().filter_map(|(id, job)| Some((id, value(job)?))) {
+        groups.entry(value).or_default().push(id);
+    }
+    groups.into_values().filter(|members| members.len() > 1).map(Rc::from).collect()
 }
 
 fn compile(

@@ -6,6 +6,7 @@
 //! | `agenda` | When each job is next due, and for what |
 //! | `delivery` | Writing the outputs of a round |
 //! | `certificates` | Acting on what `pkiCert` has found on disk |
+//! | `safeguards` | Outputs that wait for a check, or are held back |
 //! | `commands` | The commands that are owed, run one at a time beside the runner |
 //! | `patience` | Saying what is missing, and giving up |
 //! | `sharing` | Taking roles from de-duplication, and publishing as a leader |
@@ -16,6 +17,7 @@ mod commands;
 mod delivery;
 mod job;
 mod patience;
+mod safeguards;
 mod sharing;
 
 use std::io;
@@ -23,7 +25,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Select;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use liveconf_core::Registry;
 use log::{debug, error};
 
@@ -32,10 +34,12 @@ use self::agenda::{Agenda, Task};
 use self::commands::{Commands, Round};
 use self::delivery::Delivery;
 use self::job::{Job, Outcome, Progress};
+use self::safeguards::Waiting;
 use self::sharing::Sharing;
 use crate::config::Config;
 use crate::data::{Data, ReaderId, SourceError};
 use crate::host::Host;
+use crate::rollout::Output;
 use crate::state::State;
 use crate::{process, write};
 
@@ -62,6 +66,14 @@ pub enum Failure {
     Template(String),
     #[error("cannot render {0}: {1}")]
     Write(String, io::Error),
+    #[error("{0} cannot share its destination with another template")]
+    SharedDestination(String),
+    #[error("the check of {0} {1}")]
+    Check(String, String),
+    #[error("{0} is held back: {1}")]
+    Held(String, String),
+    #[error("timed out after {0:?}: {1} {2}")]
+    TimedOut(Duration, String, String),
     #[error("the command of {0} {1}")]
     Command(String, process::Failure),
     #[error(transparent)]
@@ -77,7 +89,9 @@ pub struct Runner {
     jobs: Vec<Job>,
     agenda: Agenda,
     commands: Commands,
+    waiting: Waiting,
     state: State,
+    started: Instant,
     /// How many jobs have neither rendered nor, in a single run, failed.
     unfinished: usize,
     /// Whether any file has been right at some time.
@@ -114,6 +128,8 @@ impl Runner {
             jobs: Vec::new(),
             agenda: Agenda::default(),
             commands: Commands::default(),
+            waiting: Waiting::default(),
+            started: Instant::now(),
             unfinished: 0,
             has_rendered: false,
             has_been_ready: false,
@@ -123,7 +139,7 @@ impl Runner {
             failures: Vec::new(),
             output: Vec::new(),
         };
-        runner.adopt(jobs);
+        runner.adopt(jobs, true)?;
         Ok(runner)
     }
 
@@ -133,7 +149,7 @@ impl Runner {
 
     /// Moves to a new config, or changes nothing if there is a fault in it.
     pub fn reload(&mut self, mut config: Config, registry: Registry) -> Result<(), Failure> {
-        (config.once, config.dry) = (self.config.once, self.config.dry);
+        config.once = self.config.once;
         let mut jobs = Job::load_all(&config)?;
         let opened = self.host.data.prepare_reload(registry, &config.sources)?;
         let positions = self.jobs.iter().enumerate().map(|(id, job)| (&job.key, id));
@@ -148,22 +164,28 @@ impl Runner {
         }
         self.host.data.reload(opened, &predecessors);
         self.config = config;
-        self.adopt(jobs);
-        Ok(())
+        self.adopt(jobs, false)
     }
 
-    fn adopt(&mut self, jobs: Vec<Job>) {
+    fn adopt(&mut self, jobs: Vec<Job>, is_first: bool) -> Result<(), Failure> {
         self.host.generated.clone_from(&self.config.generated);
         self.commands.assign(&jobs, &self.config.generated);
         self.host.certificates.forget_trials();
+        self.waiting.clear();
         self.agenda = Agenda::default();
-        if !self.config.dry {
-            jobs.iter().for_each(|job| job.config.destination.remove_litter());
-        }
         let now = Instant::now();
         (0..jobs.len()).for_each(|id| self.agenda.set(Task::Run(id), now));
+        if let Some(timeout) = self.config.timeout.filter(|_| !self.has_been_ready) {
+            self.agenda.set(Task::TimeOut, self.started + timeout.min(agenda::FOR_EVER));
+        }
         (self.unfinished, self.finished_at) = (jobs.len(), None);
-        let is_first = std::mem::replace(&mut self.jobs, jobs).is_empty();
+        self.jobs = jobs;
+        if !self.config.dry {
+            if is_first {
+                self.finish_bundles()?;
+            }
+            self.jobs.iter().for_each(|job| job.config.remove_litter());
+        }
         self.arrange_sharing(is_first);
         if self.config.vault.keeps_token_alive
             && !self.config.once
@@ -171,6 +193,7 @@ impl Runner {
         {
             error!(target: "runner", "the token is not renewed: {error}");
         }
+        Ok(())
     }
 
     /// Does all that is due, without waiting.
@@ -185,16 +208,22 @@ impl Runner {
             self.share();
             self.check_patience(now);
         }
-        if self.unfinished == 0 {
-            self.finished_at.get_or_insert(self.commands.round());
+        let is_last_chance = self.config.once || !self.failures.is_empty();
+        self.failures.extend(self.commands.collect(&mut self.state, !is_last_chance));
+        // Between one command and the next, where a bundle has its turn.
+        self.advance_waiting();
+        if self.unfinished == 0 && self.finished_at.is_none() {
+            self.finished_at = Some(self.commands.round());
+            self.agenda.cancel(Task::TimeOut);
         }
-        self.advance_commands();
+        self.start_command();
         self.has_been_ready = self.has_been_ready || self.is_ready();
     }
 
     /// Adds all that can make a [`step`](Self::step) useful, and returns when one is due anyway.
     pub fn prepare_wait<'a>(&'a self, select: &mut Select<'a>) -> Option<Instant> {
         select.recv(self.commands.outcomes());
+        select.recv(self.waiting.checker.bell());
         if !self.failures.is_empty() {
             return None;
         }
@@ -230,14 +259,16 @@ impl Runner {
         self.changed_at = None;
     }
 
-    /// What has ended the run, once no command is left to wait for.
+    /// What has ended the run, once no check or command is left to wait for.
     pub fn take_failures(&mut self) -> Vec<Failure> {
-        if self.commands.is_idle() { std::mem::take(&mut self.failures) } else { Vec::new() }
+        let is_over = self.commands.is_idle() && self.waiting.is_empty();
+        if is_over { std::mem::take(&mut self.failures) } else { Vec::new() }
     }
 
     /// Stops watching. Commands that are owed still get their turn.
     pub fn close(&mut self) {
         self.sharing = None;
+        self.waiting.clear();
         self.host.data.close();
         self.host.certificates = Default::default();
         self.agenda = Agenda::default();
@@ -251,7 +282,7 @@ impl Runner {
     /// Notes that a job's data has changed.
     fn schedule(&mut self, id: ReaderId, now: Instant) {
         let job = &mut self.jobs[id];
-        let due = match (job.progress, job.config.wait) {
+        let due = match (&job.progress, job.config.wait) {
             _ if self.config.once && job.is_finished => return,
             (Progress::Waiting, _) if self.host.data.is_unanswered(id) => {
                 self.agenda.get(Task::Run(id)).unwrap_or(now + GATHERING)
@@ -269,9 +300,17 @@ impl Runner {
 
     fn run_due(&mut self, now: Instant) {
         let mut delivery = Delivery::default();
+        let mut bundles = HashSet::default();
         for task in self.agenda.take_due(now) {
             match task {
-                Task::Run(id) if self.failures.is_empty() => self.run(id, &mut delivery),
+                Task::Run(id) if self.failures.is_empty() => {
+                    let members = self.jobs[id].members.clone();
+                    if members.len() == 1 || bundles.insert(members[0]) {
+                        self.run_together(&members, &mut delivery);
+                    }
+                }
+                Task::Release(id) => self.look_for_release(id, now),
+                Task::TimeOut => self.time_out(),
                 Task::PollFiles(id) => self.poll_files(id, now),
                 Task::Report(id) => self.report_waiting(id),
                 Task::Run(_) | Task::Settle | Task::Certificates | Task::GiveUp => {}
@@ -292,22 +331,38 @@ impl Runner {
         self.deliver(&mut delivery);
     }
 
-    fn run(&mut self, id: ReaderId, delivery: &mut Delivery) {
+    /// A bundle's members all run, so that their outputs are from the same data.
+    fn run_together(&mut self, members: &[ReaderId], delivery: &mut Delivery) {
+        members.iter().for_each(|&id| self.agenda.cancel(Task::Run(id)));
+        if self.waiting.postpones(members[0]) {
+            return;
+        }
+        let run = |&id: &ReaderId| Some((id, self.run(id, delivery)?));
+        let mut outputs: Vec<_> = members.iter().filter_map(run).collect();
+        if outputs.len() == members.len() {
+            self.stage(&outputs, delivery);
+        }
+        if let Some((_, output)) = outputs.pop() {
+            self.output = output.text;
+        }
+    }
+
+    fn run(&mut self, id: ReaderId, delivery: &mut Delivery) -> Option<Output> {
         let job = &mut self.jobs[id];
         self.host.data.run_for(id);
-        let outcome = job.run(&mut self.host, self.config.dry, &mut self.output);
+        let outcome = job.run(&mut self.host, self.config.dry, std::mem::take(&mut self.output));
         if self.has_read_staged(id, delivery) {
             self.deliver(delivery);
             return self.run(id, delivery);
         }
-        self.note_certificates(id, matches!(outcome, Outcome::Complete { .. }));
+        self.note_certificates(id, matches!(outcome, Outcome::Complete(_)));
         let (job, data) = (&self.jobs[id], &mut self.host.data);
-        data.end_run(id, matches!(outcome, Outcome::Complete { .. }));
+        data.end_run(id, matches!(outcome, Outcome::Complete(_)));
         if !job.files.is_empty() && !self.config.once {
             self.agenda.set(Task::PollFiles(id), Instant::now() + FILE_POLL);
         }
         match outcome {
-            Outcome::Complete { sensitive } => self.stage(id, sensitive, delivery),
+            Outcome::Complete(output) => return Some(output),
             Outcome::Incomplete => {
                 debug!(target: "runner", "{} lacks data", job.name);
                 if self.config.once && !data.is_unanswered(id) {
@@ -317,6 +372,7 @@ impl Runner {
             }
             Outcome::Failed(failure) => self.fail(id, failure),
         }
+        None
     }
 
     fn poll_files(&mut self, id: ReaderId, now: Instant) {
@@ -336,18 +392,25 @@ impl Runner {
         let is_outage = self.is_established()
             && matches!(&failure, Failure::Write(_, error) if write::is_out_of_room(error));
         let job = &mut self.jobs[id];
-        job.progress = Progress::Failed;
+        job.progress = Progress::Failed(failure.to_string().into());
         if job.is_failure_fatal() && !is_outage {
             return self.failures.push(failure);
         }
         error!(target: "runner", "{failure}");
         if self.config.once {
-            self.finish(id);
+            job.members.clone().iter().for_each(|&member| self.finish(member));
         } else if matches!(failure, Failure::Write(..)) {
-            // No change of data need come to say that the disk has room again.
-            job.failed_writes += 1;
-            self.agenda.set(Task::Run(id), Instant::now() + agenda::backoff(job.failed_writes));
+            self.try_again_later(id);
         }
+    }
+
+    /// For a failure that can pass with no change of data, as a full disk can.
+    fn try_again_later(&mut self, id: ReaderId) {
+        let job = &mut self.jobs[id];
+        job.failed_tries = job.failed_tries.saturating_add(1);
+        let retry = Instant::now() + agenda::backoff(job.failed_tries);
+        let due = self.agenda.get(Task::Run(id)).map_or(retry, |due| due.min(retry));
+        self.agenda.set(Task::Run(id), due);
     }
 
     fn finish(&mut self, id: ReaderId) {
@@ -356,16 +419,13 @@ impl Runner {
         }
     }
 
-    fn advance_commands(&mut self) {
-        let is_last_chance = self.config.once || !self.failures.is_empty();
-        if let Some(failure) = self.commands.collect(&mut self.state, !is_last_chance) {
-            self.failures.push(failure);
-        }
+    fn start_command(&mut self) {
         let now = Instant::now();
         let is_gathering = self.commands.next_start().is_some_and(|start| start <= now)
             && self.commands.is_between_rounds()
             && self.failures.is_empty()
             && (self.host.data.is_loading()
+                || !self.waiting.is_empty()
                 || self.sharing.as_ref().is_some_and(Sharing::is_electing)
                 || self.agenda.next().is_some_and(|due| due <= now));
         if !is_gathering || now >= *self.commands_held_since.get_or_insert(now) + COMMAND_GATHERING

@@ -51,6 +51,22 @@ impl Runner {
         }
     }
 
+    /// Ends the run, with a line for each job that has not rendered.
+    pub(super) fn time_out(&mut self) {
+        let timeout = self.config.timeout.unwrap_or_default();
+        let late = self.jobs.iter().enumerate().filter(|(_, job)| !job.is_finished);
+        let failures = late.map(|(id, job)| {
+            let cause = match (&job.progress, self.missing(id)) {
+                (Progress::Failed(cause), _) => format!("has failed: {cause}"),
+                (_, missing) if !missing.is_empty() => format!("waits for {missing}"),
+                _ if job.members.len() > 1 => "waits for the rest of its bundle, or a check".into(),
+                _ => "waits for its check".into(),
+            };
+            Failure::TimedOut(timeout, job.name.clone(), cause)
+        });
+        self.failures.extend(failures.collect::<Vec<_>>());
+    }
+
     /// What a job lacks, as one line.
     pub(super) fn missing(&self, id: ReaderId) -> String {
         let mut shortfalls = self.host.data.shortfalls(id);

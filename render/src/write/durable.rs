@@ -17,7 +17,8 @@ const LEAST_PER_THREAD: usize = 4;
 /// Makes each candidate's contents durable, and gives each one's outcome.
 pub fn sync_all(candidates: &[&Candidate]) -> Vec<io::Result<()>> {
     let sync = |share: &[&Candidate]| -> Vec<_> {
-        share.iter().map(|candidate| candidate.staged.file().sync_all()).collect()
+        // One that is closed was synced first.
+        share.iter().map(|it| it.staged.file().map_or(Ok(()), File::sync_all)).collect()
     };
     let mut shares =
         candidates.chunks(candidates.len().div_ceil(SYNCS_AT_ONCE).max(LEAST_PER_THREAD));

@@ -4,6 +4,7 @@
 //! the waits for the disk.
 
 mod access;
+mod candidate;
 mod durable;
 mod staged;
 #[cfg(test)]
@@ -14,13 +15,12 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use log::warn;
-
 use self::access::Access;
 pub use self::access::{group_id, user_id};
+pub use self::candidate::{Candidate, install, overwrite};
 pub use self::durable::{sync_all, sync_folders_of};
 use self::staged::Staged;
-pub use self::staged::staging_path;
+pub use self::staged::{companion, remove_litter_below, staging_path};
 
 /// Where a template's output goes, and how.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,20 +34,13 @@ pub struct Destination {
     /// Whether the old file stays as `PATH.bak`.
     pub backup: bool,
     pub create_dirs: bool,
-}
-
-/// A new file that waits beside its destination.
-pub struct Candidate {
-    staged: Staged,
-    destination: PathBuf,
-    backup: bool,
-    /// False if only the mode is new, which no command needs to hear of.
-    pub is_change: bool,
+    /// Whether an existing file is written into, for one that is mounted or linked elsewhere.
+    pub in_place: bool,
 }
 
 impl Destination {
     pub fn at(path: PathBuf) -> Self {
-        Self { path, perms: None, user: None, group: None, backup: false, create_dirs: true }
+        Self { path, perms: None, user: None, group: None, backup: false, create_dirs: true, in_place: false }
     }
 
     /// Whether it holds `contents`. A missing file does not hold empty contents.
@@ -75,44 +68,36 @@ impl Destination {
         if old.is_none() && self.create_dirs {
             create_parents(path)?;
         }
-        let staged = Staged::beside(path)?;
-        staged.file().write_all(contents)?;
-        access.apply(staged.file(), path)?;
-        let backup = self.backup && old.is_some() && !same;
-        Ok(Some(Candidate { staged, destination: path.clone(), backup, is_change: !same }))
+        let staged = match Staged::beside(path) {
+            // A file that is mounted may be the only thing in its folder that can be written.
+            Err(_) if self.in_place && old.is_some() => Staged::beside(&self.stand_in()?)?,
+            staged => staged?,
+        };
+        let mut file = staged.file()?;
+        file.write_all(contents)?;
+        if !(self.in_place && old.is_some()) {
+            access.apply(file, path)?;
+        }
+        let settings = self.clone();
+        Ok(Some(Candidate { staged, settings, is_change: !same, has_old: old.is_some() }))
+    }
+
+    /// A path in the temporary folder that stands for this one.
+    fn stand_in(&self) -> io::Result<PathBuf> {
+        let path = std::path::absolute(&self.path)?;
+        Ok(std::env::temp_dir().join(crate::rollout::digest(path.as_os_str().as_encoded_bytes())))
     }
 
     /// Removes what a killed writer left. If that fails, the next write says so.
     pub fn remove_litter(&self) {
         staged::remove_litter(&self.path);
+        if self.in_place && let Ok(stand_in) = self.stand_in() {
+            staged::remove_litter(&stand_in);
+        }
         if self.backup {
             staged::remove_litter(&backup_path(&self.path));
         }
     }
-}
-
-impl Candidate {
-    /// Puts it in place, once it is [synced](sync_all). A link is replaced, not followed.
-    pub fn install(self) -> io::Result<()> {
-        if self.backup
-            && let Err(error) = back_up(&self.destination)
-        {
-            warn!(target: "runner", "cannot back up {:?}: {error}", self.destination);
-        }
-        self.staged.rename_to(&self.destination)
-    }
-}
-
-/// A second name for the old file keeps its mode and owner, and needs no room on the disk.
-fn back_up(destination: &Path) -> io::Result<()> {
-    let backup = backup_path(destination);
-    let link = staging_path(&backup);
-    staged::remove_litter(&backup);
-    fs::hard_link(destination, &link)?;
-    let renamed = fs::rename(&link, &backup);
-    // A rename does nothing when both names are already one file.
-    let _ = fs::remove_file(&link);
-    renamed
 }
 
 fn backup_path(destination: &Path) -> PathBuf {
@@ -138,6 +123,11 @@ pub fn is_out_of_room(error: &io::Error) -> bool {
 /// Refuses a folder, and a device or pipe, which a rename would destroy and a read may hang on.
 pub fn require_regular(metadata: Metadata) -> io::Result<Metadata> {
     if metadata.is_file() { Ok(metadata) } else { Err(io::Error::other("not a regular file")) }
+}
+
+/// A file's contents. Unlike `fs::read`, it cannot hang on a pipe or a device.
+pub fn read_regular(path: &Path) -> io::Result<Vec<u8>> {
+    require_regular(path.metadata()?).and_then(|_| fs::read(path))
 }
 
 /// Links such as /dev/stdout lead to a plain file whenever output is redirected to one.

@@ -4,7 +4,7 @@
 //! writer holds a lock on it, which tells such litter from the work of another live process.
 
 use std::ffi::OsStr;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File, Metadata, TryLockError};
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
@@ -22,8 +22,14 @@ const RETRY_PAUSE: Duration = Duration::from_millis(2);
 
 /// Removed when dropped, unless it was renamed.
 pub(super) struct Staged {
-    file: File,
+    held: Held,
     path: PathBuf,
+}
+
+enum Held {
+    Open(File),
+    /// With no lock, it is known by what it was when it was closed.
+    Closed(Metadata),
 }
 
 impl Staged {
@@ -33,7 +39,7 @@ impl Staged {
         let deadline = Instant::now() + PATIENCE;
         while Instant::now() < deadline {
             match File::options().write(true).create_new(true).mode(0o600).open(&path) {
-                Ok(file) if claim(&file, &path) => return Ok(Self { file, path }),
+                Ok(file) if claim(&file, &path) => return Ok(Self { held: Held::Open(file), path }),
                 // Another process took it for litter before it was locked.
                 Ok(_) => {}
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {
@@ -48,22 +54,37 @@ impl Staged {
         Err(io::Error::new(ErrorKind::TimedOut, format!("another process holds {path:?}")))
     }
 
-    pub fn file(&self) -> &File {
-        &self.file
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
-    pub fn rename_to(self, destination: &Path) -> io::Result<()> {
-        // A rival that could not see the lock may have put its own unfinished file here.
-        if !is_at(&self.file, &self.path) {
-            return Err(io::Error::other(format!("another process removed {:?}", self.path)));
+    pub fn file(&self) -> io::Result<&File> {
+        match &self.held {
+            Held::Open(file) => Ok(file),
+            Held::Closed(_) => Err(io::Error::other("it is closed")),
         }
-        fs::rename(&self.path, destination)
+    }
+
+    pub fn close(&mut self) -> io::Result<()> {
+        self.held = Held::Closed(self.file()?.metadata()?);
+        Ok(())
+    }
+
+    /// A rival that could not see the lock may have put its own unfinished file here.
+    pub fn verify(&self) -> io::Result<()> {
+        let version = |it: &Metadata| (it.dev(), it.ino(), it.len(), it.mtime(), it.mtime_nsec());
+        let is_ours = match &self.held {
+            Held::Open(file) => is_at(file, &self.path),
+            Held::Closed(was) => self.path.symlink_metadata().is_ok_and(|is| version(&is) == version(was)),
+        };
+        let changed = || io::Error::other(format!("another process changed {:?}", self.path));
+        is_ours.then_some(()).ok_or_else(changed)
     }
 }
 
 impl Drop for Staged {
     fn drop(&mut self) {
-        if is_at(&self.file, &self.path) {
+        if self.verify().is_ok() {
             let _ = fs::remove_file(&self.path);
         }
     }
@@ -76,11 +97,30 @@ pub(super) fn remove_litter(destination: &Path) {
     }
 }
 
-/// Long names are cut. Two that become one only take turns.
+/// The same for every destination in a folder, and in those below it.
+pub fn remove_litter_below(folder: &Path) {
+    for entry in walkdir::WalkDir::new(folder).min_depth(1).into_iter().flatten() {
+        let name = entry.file_name().as_bytes();
+        if name.starts_with(b".") && name.ends_with(SUFFIX.as_bytes()) {
+            let _ = remove_abandoned(entry.path());
+        }
+    }
+}
+
 pub fn staging_path(destination: &Path) -> PathBuf {
-    let name = destination.file_name().unwrap_or_default().as_bytes();
-    let kept = &name[..name.len().min(LONGEST_NAME - SUFFIX.len() - 1)];
-    destination.with_file_name(OsStr::from_bytes(&[b".", kept, SUFFIX.as_bytes()].concat()))
+    hidden_beside(destination, SUFFIX)
+}
+
+/// A hidden name that belongs to a file, and lies beside it, or to a folder, and lies within.
+pub fn companion(target: &Path, suffix: &str) -> PathBuf {
+    if target.is_dir() { target.join(suffix) } else { hidden_beside(target, suffix) }
+}
+
+/// Long names are cut. Two that become one only take turns.
+fn hidden_beside(path: &Path, suffix: &str) -> PathBuf {
+    let name = path.file_name().unwrap_or_default().as_bytes();
+    let kept = &name[..name.len().min(LONGEST_NAME - suffix.len() - 1)];
+    path.with_file_name(OsStr::from_bytes(&[b".", kept, suffix.as_bytes()].concat()))
 }
 
 /// Removes `path`, unless a live writer holds it.

@@ -14,7 +14,7 @@ fn is_current(destination: &Path, contents: &[u8]) -> io::Result<bool> {
 
 fn replace(destination: &Path, contents: &[u8]) -> io::Result<()> {
     let candidate = Destination::at(destination.into()).stage(contents, false)?;
-    candidate.map_or(Ok(()), Candidate::install)
+    install(&Vec::from_iter(&candidate)).map_err(|(_, error)| error)
 }
 
 fn scratch() -> (TempDir, PathBuf) {

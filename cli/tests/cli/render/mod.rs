@@ -1,14 +1,18 @@
 //! `liveconf render`.
 
 mod access;
+mod bundles;
 mod cases;
+mod checks;
 mod commands;
 mod config;
 mod consul_functions;
 mod daemon;
 mod dedup;
 mod exec;
+mod emitted;
 mod files;
+mod guard;
 mod live;
 mod logging;
 mod manual;

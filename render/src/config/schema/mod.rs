@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use self::merge::blocks;
 pub use self::merge::{Block, Reader, Repeated, Setting, Sticky};
-pub use self::scalars::{Account, Bytes, Mode, SignalName, Words, parse_bool};
+pub use self::scalars::{Account, Bytes, Mode, Percentage, SignalName, Words, parse_bool};
 
 blocks! {
     /// What the user has said, with no defaults. It holds secrets, so it cannot be printed.
@@ -38,28 +38,37 @@ blocks! {
         pid_file: Option<PathBuf>,
         plugin_dir: Vec<PathBuf>,
         reload_signal: Option<SignalName>,
+        show_secrets: Option<bool>,
         state_dir: Option<PathBuf>,
         syslog: Syslog,
         template: Repeated<Template>,
         template_error_fatal: Option<bool>,
+        timeout: Option<Duration>,
         vault: Vault,
         wait: Wait,
     }
 
     Template or shorthand::template {
         backup: Option<bool>,
+        bundle: Option<String>,
+        check_command: Option<Words>,
+        check_timeout: Option<Duration>,
         command: Option<Words>,
         command_timeout: Option<Duration>,
         contents: Option<Bytes>,
         create_dest_dirs: Option<bool>,
         destination: Option<PathBuf>,
+        destination_dir: Option<PathBuf>,
         error_fatal: Option<bool>,
         error_on_missing_key: Option<bool>,
         exec: Exec,
         function_denylist | function_blacklist: Vec<String>,
         gid: Option<Account>,
         group: Option<Account>,
+        in_place: Option<bool>,
         left_delimiter: Option<String>,
+        max_shrink: Option<Percentage>,
+        max_shrink_hold: Option<Duration>,
         perms: Option<Mode>,
         right_delimiter: Option<String>,
         sandbox_path: Option<PathBuf>,

@@ -35,6 +35,10 @@ pub struct SignalName(pub Option<Signal>);
 #[derive(Clone, Copy, PartialEq)]
 pub struct Mode(pub u32);
 
+/// From 0 to 100.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Percentage(pub f64);
+
 /// The name or number of a user or group. Empty for none.
 #[derive(Clone, PartialEq)]
 pub struct Account(pub String);
@@ -66,6 +70,16 @@ impl Scalar for Bytes {
             Value::Text(bytes) | Value::Word(bytes) => Ok(Self(bytes.clone())),
             _ => Err(reader.mismatch("a string", value)),
         }
+    }
+}
+
+/// It needs its sign, since a bare 0.5 could mean either half or half a percent.
+impl Scalar for Percentage {
+    fn read(value: &Value, reader: &mut Reader) -> Result<Self, String> {
+        let text = String::read(value, reader).unwrap_or_default();
+        let number = text.trim().strip_suffix('%').and_then(|it| it.trim_end().parse().ok());
+        let number = number.filter(|number| (0.0..=100.0).contains(number));
+        number.map(Self).ok_or_else(|| reader.about("expected a share from \"0%\" to \"100%\""))
     }
 }
 

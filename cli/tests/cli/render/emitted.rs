@@ -1,0 +1,143 @@
+//! One template, many files.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use crate::support::{Run, Scratch};
+
+const SOURCE: &str = r#"{{ range file "names" | split " " }}{{ emit . (print . "\n") }}{{ end }}"#;
+
+fn site(settings: &str) -> Scratch {
+    let config = format!("template {{\nsource = \"in\"\ndestination_dir = \"dir\"\n{settings}\n}}");
+    Scratch::with(&[("config", &config), ("in", SOURCE)])
+}
+
+impl Scratch {
+    fn emit(&self, names: &str) -> Run {
+        self.write("names", names);
+        self.render("-once -config config", &[])
+    }
+
+    /// Every file below a folder, sorted and separated by spaces.
+    pub(super) fn files_in(&self, folder: &str) -> String {
+        let (mut folders, mut files) = (vec![self.path(folder)], Vec::new());
+        while let Some(next) = folders.pop() {
+            for path in fs::read_dir(next).unwrap().map(|entry| entry.unwrap().path()) {
+                if path.is_dir() && !path.is_symlink() {
+                    folders.push(path);
+                } else {
+                    files.push(path.strip_prefix(self.path(folder)).unwrap().display().to_string());
+                }
+            }
+        }
+        files.sort();
+        files.join(" ")
+    }
+}
+
+#[test]
+fn only_files_of_ours_are_removed_across_restarts() {
+    let scratch = site("command = \"echo ran\"\nperms = \"0640\"");
+    scratch.write("dir/theirs", "kept");
+    assert_eq!(scratch.emit("a b sub/c edited").success(), "ran\n");
+    assert_eq!((scratch.read("dir/sub/c"), scratch.mode("dir/a")), ("sub/c\n".into(), 0o640));
+    assert_eq!(scratch.emit("a b sub/c edited").success(), "");
+
+    scratch.write("dir/edited", "by hand");
+    let run = scratch.emit("a");
+    run.fails(0, "no longer emitted, but was changed, so it stays");
+    assert_eq!((run.stdout, scratch.files_in("dir")), ("ran\n".into(), "a edited theirs".into()));
+
+    // A name that was once ours is not ours for ever.
+    scratch.write("dir/b", "b\n");
+    scratch.emit("").success();
+    assert_eq!(scratch.files_in("dir"), "b edited theirs");
+}
+
+#[test]
+fn damaged_or_missing_state_deletes_nothing() {
+    let damages: [fn(&str) -> String; 4] = [
+        |_| String::new(),
+        |record| record[..record.len() / 2].into(),
+        |record| record.replace("\"version\":1", "\"version\":2"),
+        |record| record.replace("\"b\"", "\"../names\""),
+    ];
+    for damage in damages.map(Some).into_iter().chain([None]) {
+        let scratch = site("");
+        scratch.emit("a b").success();
+        let folder = scratch.outside("state/liveconf/destinations");
+        let record = fs::read_dir(folder).unwrap().next().unwrap().unwrap().path();
+        match damage {
+            Some(damage) => fs::write(&record, damage(&fs::read_to_string(&record).unwrap())),
+            None => fs::remove_file(&record),
+        }
+        .unwrap();
+        assert_eq!(scratch.emit("a").code, 0);
+        assert_eq!((scratch.files_in("dir"), scratch.read("names")), ("a b".into(), "a".into()));
+    }
+}
+
+#[test]
+fn a_name_cannot_leave_the_folder() {
+    let scratch = site("");
+    scratch.emit("a").success();
+    fs::create_dir(scratch.path("elsewhere")).unwrap();
+    symlink("../elsewhere", scratch.path("dir/door")).unwrap();
+    let absolute = scratch.path("elsewhere/x").display().to_string();
+    for name in ["../x", "sub/../../x", &absolute, "..", "x/", "x\0y", ".a.liveconf-tmp", "door/x", "door/new/x"] {
+        assert_eq!(scratch.emit(&format!("b {name}")).code, 14, "{name}");
+        assert_eq!((scratch.files_in("dir"), scratch.files_in("elsewhere")), ("a door".into(), "".into()));
+    }
+    symlink("../elsewhere/x", scratch.path("dir/link")).unwrap();
+    scratch.emit("link").success();
+    assert_eq!(scratch.files_in("elsewhere"), "");
+}
+
+#[test]
+fn mistakes_are_named() {
+    let scratch = site("");
+    scratch.write("in", "{{ emit `a` `1` }}{{ emit `a` `1` }}\n{{ emit `a` `2` }}");
+    scratch.emit("").fails(14, "in:2:4: emit: the name was emitted already");
+    scratch.render("-once", &["in:out"]).fails(14, "has no destination_dir");
+}
+
+#[test]
+fn a_checker_sees_the_whole_set_and_can_refuse_it() {
+    let scratch = site("check_command = \"cd $LIVECONF_CANDIDATE && cat * && ! test -e bad\"");
+    scratch.emit("a b").success();
+    scratch.write("in", &SOURCE.replace("file \"names\"", "\"b bad\""));
+    scratch.emit("").fails(14, "and printed:\nb\nbad\n");
+    assert_eq!(scratch.files_in("dir"), "a b");
+}
+
+#[test]
+fn templates_that_share_a_folder_keep_to_their_own_files() {
+    let scratch = site("");
+    let other = "\ntemplate { contents = \"{{ emit `other` `` }}\"  destination_dir = \"dir\" }";
+    scratch.write("config", &(scratch.read("config") + other));
+    scratch.emit("a b").success();
+    scratch.emit("b").success();
+    assert_eq!(scratch.files_in("dir"), "b other");
+}
+
+#[test]
+fn more_files_than_descriptors_are_written() {
+    let scratch = site("");
+    scratch.write("names", &(0..600).map(|number| format!("{number} ")).collect::<String>());
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", r#"ulimit -n 200; exec "$0" render -once -config config -state-dir state"#]);
+    Run::of(shell.arg(env!("CARGO_BIN_EXE_liveconf")).current_dir(scratch.path(""))).success();
+    assert_eq!(scratch.files_in("dir").split(' ').count(), 600);
+}
+
+#[test]
+fn a_dry_run_shows_what_would_come_and_go() {
+    let scratch = site("");
+    scratch.emit("a b").success();
+    scratch.write("names", "b c");
+    let printed = |flag| scratch.render(&format!("-once -config config {flag}"), &[]).success();
+    assert_eq!(printed("-dry"), "> dir/c\nc\n> dir/a (removed)\n");
+    let diff = "--- /dev/null\n+++ dir/c\n@@ -0,0 +1 @@\n+c\n--- dir/a\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n";
+    assert_eq!(printed("-dry -diff"), diff);
+    assert_eq!(scratch.files_in("dir"), "a b");
+}

@@ -1,0 +1,37 @@
+//! One template, many files.
+
+use liveconf_template::{Context, Error, Functions, Result, Str};
+
+use crate::host::Host;
+use crate::rollout::check_name;
+
+/// Each is a file and a line of the state.
+const MOST_FILES: usize = 100_000;
+
+pub(super) fn register(functions: &mut Functions) {
+    functions.add("emit", emit);
+}
+
+fn emit(context: &mut Context, name: &[u8], contents: &[u8]) -> Result<Str> {
+    let limits = *context.limits();
+    let run = &mut context.host::<Host>()?.run;
+    let Some(emitted) = &mut run.emitted else {
+        return Err(Error::new("the template has no destination_dir"));
+    };
+    // The name may be a placeholder, and an error would keep the run from finding more to ask for.
+    if run.incomplete {
+        return Ok(Str::EMPTY);
+    }
+    let refuse = |why| Error::new(why).quoting(name);
+    let text = str::from_utf8(name).map_err(|_| refuse("the name is not UTF-8"))?;
+    check_name(text).map_err(refuse)?;
+    if emitted.len() == MOST_FILES {
+        return Err(Error::new(format!("a template may emit {MOST_FILES} files")));
+    }
+    run.emitted_bytes += name.len() + contents.len();
+    limits.check_bytes(run.emitted_bytes)?;
+    match emitted.insert(text.into(), contents.into()) {
+        Some(earlier) if earlier != contents => Err(refuse("the name was emitted already")),
+        _ => Ok(Str::EMPTY),
+    }
+}

@@ -1,0 +1,151 @@
+//! From a template's output to the files that it stands for, with the safeguards that were asked
+//! for. A [`Part`] is what one template would change; a bundle's parts go in together.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `emitted` | The files of a `destination_dir`, and which of them are ours to remove |
+//! | `guard` | Holding back an output that has lost too many lines |
+//! | `check` | Running `check_command` on the candidates |
+//! | `journal` | Finishing a bundle that a crash cut short |
+//! | `preview` | What a dry run prints |
+
+pub mod check;
+mod emitted;
+pub mod guard;
+pub mod journal;
+pub mod preview;
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+
+pub use self::emitted::{Manifest, check_name};
+use crate::config::TemplateConfig;
+use crate::process::Command;
+use crate::write::{self, Candidate, Destination};
+
+/// Each candidate holds a descriptor until it is closed.
+pub const MOST_OPEN_FILES: usize = 128;
+
+/// The settings of a template that consul-template does not have.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Settings {
+    /// Templates with the same one are replaced together.
+    pub bundle: Option<String>,
+    pub check_command: Option<Command>,
+    pub check_timeout: Duration,
+    /// Where `emit` writes.
+    pub destination_dir: Option<PathBuf>,
+    /// The percentage of its lines that an output may lose at once.
+    pub max_shrink: Option<f64>,
+    /// When a greater loss goes through by itself.
+    pub max_shrink_hold: Option<Duration>,
+}
+
+/// What a complete run gave.
+#[derive(Default)]
+pub struct Output {
+    pub text: Vec<u8>,
+    pub emitted: BTreeMap<String, Vec<u8>>,
+    pub sensitive: bool,
+}
+
+/// The changes that one output makes, staged.
+#[derive(Default)]
+pub struct Part {
+    pub candidates: Vec<Candidate>,
+    /// The SHA-256 of each candidate, if a journal will need it.
+    digests: Vec<String>,
+    /// The emitted files that are no longer wanted.
+    pub leftovers: Vec<PathBuf>,
+    /// What will have been emitted once it is in place.
+    pub manifest: Manifest,
+    pub sensitive: bool,
+}
+
+impl TemplateConfig {
+    /// `None` if it only emits, so that the text around the calls goes nowhere.
+    pub fn main_destination(&self) -> Option<&Destination> {
+        let only_emits = self.rollout.destination_dir.is_some() && self.destination.path == *"";
+        (!only_emits).then_some(&self.destination)
+    }
+
+    /// The file or folder that it is known by.
+    pub fn target(&self) -> &Path {
+        let folder = self.rollout.destination_dir.as_deref();
+        folder.filter(|_| self.main_destination().is_none()).unwrap_or(&self.destination.path)
+    }
+
+    /// Removes what a killed run left.
+    pub fn remove_litter(&self) {
+        self.main_destination().inspect(|it| it.remove_litter());
+        self.rollout.destination_dir.as_deref().inspect(|it| write::remove_litter_below(it));
+        if self.rollout.check_command.is_some() {
+            check::View::remove_litter(self);
+        }
+    }
+}
+
+impl Output {
+    /// Each file that it stands for, with its contents.
+    fn files<'a>(
+        &'a self,
+        config: &'a TemplateConfig,
+    ) -> impl Iterator<Item = (Destination, &'a [u8])> {
+        let main = config.main_destination().map(|it| (it.clone(), &self.text[..]));
+        let folder = config.rollout.destination_dir.as_deref().unwrap_or(Path::new(""));
+        main.into_iter().chain(self.emitted.iter().map(move |(name, contents)| {
+            (Destination { path: folder.join(name), ..config.destination.clone() }, &contents[..])
+        }))
+    }
+}
+
+impl Part {
+    /// `known` is what the template emitted before.
+    pub fn stage(config: &TemplateConfig, output: &Output, known: &Manifest) -> io::Result<Self> {
+        let mut part = Self { sensitive: output.sensitive, ..Self::default() };
+        if let Some(folder) = &config.rollout.destination_dir {
+            emitted::prepare_folder(folder, config.destination.create_dirs, output)?;
+            part.manifest = Manifest::of(output);
+            part.leftovers = known.leftovers(folder, output);
+        }
+        for (destination, contents) in output.files(config) {
+            let staged = destination.stage(contents, output.sensitive);
+            let is_main = destination.path == config.destination.path;
+            let naming = |error| if is_main { error } else { about(&destination.path, &error) };
+            let Some(candidate) = staged.map_err(naming)? else { continue };
+            part.candidates.push(candidate);
+            part.digests.extend(config.rollout.bundle.as_ref().map(|_| digest(contents)));
+            if part.candidates.len().is_multiple_of(MOST_OPEN_FILES) {
+                part.close()?;
+            }
+        }
+        Ok(part)
+    }
+
+    /// Syncs the candidates and gives up their descriptors, so that any number can wait.
+    pub fn close(&mut self) -> io::Result<()> {
+        let open = self.candidates.iter().rev().take_while(|it| it.is_open()).count();
+        let first_open = self.candidates.len() - open;
+        let open = &mut self.candidates[first_open..];
+        write::sync_all(&Vec::from_iter(&*open)).into_iter().collect::<io::Result<()>>()?;
+        open.iter_mut().try_for_each(Candidate::close)
+    }
+
+    /// Whether a command would have something to hear of.
+    pub fn is_change(&self) -> bool {
+        !self.leftovers.is_empty() || self.candidates.iter().any(|it| it.is_change)
+    }
+}
+
+fn about(path: &Path, error: &io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("{path:?}: {error}"))
+}
+
+/// SHA-256, in hexadecimal.
+pub fn digest(contents: &[u8]) -> String {
+    data_encoding::HEXLOWER.encode(&Sha256::digest(contents))
+}

@@ -1,0 +1,153 @@
+//! A new file that waits beside its destination, and the ways of putting it there.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use log::warn;
+use rustix::fs::{CWD, FallocateFlags, RenameFlags, fallocate, renameat_with};
+use rustix::io::Errno;
+
+use super::access::Access;
+use super::staged::{self, Staged, staging_path};
+use super::{Destination, backup_path};
+
+pub struct Candidate {
+    pub(super) staged: Staged,
+    pub(super) settings: Destination,
+    /// False if only the mode is new, which no command needs to hear of.
+    pub is_change: bool,
+    pub(super) has_old: bool,
+}
+
+impl Candidate {
+    /// Where it waits.
+    pub fn path(&self) -> &Path {
+        self.staged.path()
+    }
+
+    pub fn destination(&self) -> &Path {
+        &self.settings.path
+    }
+
+    pub fn is_in_place(&self) -> bool {
+        self.settings.in_place && self.has_old
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.staged.file().is_ok()
+    }
+
+    /// Gives up its descriptor, once it is [synced](super::sync_all).
+    pub fn close(&mut self) -> io::Result<()> {
+        self.staged.close()
+    }
+
+    fn back_up(&self) {
+        if self.settings.backup
+            && self.has_old
+            && self.is_change
+            && let Err(error) = back_up(self.destination(), self.is_in_place())
+        {
+            warn!(target: "runner", "cannot back up {:?}: {error}", self.destination());
+        }
+    }
+
+    /// A link is replaced, not followed.
+    fn put(&self) -> io::Result<()> {
+        self.staged.verify()?;
+        if self.is_in_place() {
+            overwrite(self.path(), self.destination())?;
+            let file = File::open(self.destination())?;
+            let (old, path) = (file.metadata()?, self.destination());
+            let access = Access::new(&self.settings, Some(&old), false)?;
+            let is_right = access.has_owner(&old) && access.has_mode(&old);
+            return if is_right { Ok(()) } else { access.apply(&file, path) };
+        }
+        fs::rename(self.path(), self.destination()).map_err(explain)
+    }
+
+    /// As [`put`](Self::put), but the old file takes the candidate's name. Returns whether it did.
+    fn exchange(&self) -> io::Result<bool> {
+        if !self.has_old || self.is_in_place() {
+            return self.put().map(|()| false);
+        }
+        self.staged.verify()?;
+        match renameat_with(CWD, self.path(), CWD, self.destination(), RenameFlags::EXCHANGE) {
+            Ok(()) => Ok(true),
+            // The file system cannot do it, or the old file has gone.
+            Err(Errno::INVAL | Errno::NOSYS | Errno::NOENT) => self.put().map(|()| false),
+            Err(error) => Err(explain(error.into())),
+        }
+    }
+}
+
+/// Puts all in place, once they are [synced](super::sync_all). If one fails, those before it are
+/// taken back, and its position comes with the error.
+pub fn install(candidates: &[&Candidate]) -> Result<(), (usize, io::Error)> {
+    candidates.iter().for_each(|candidate| candidate.back_up());
+    if let [only] = candidates {
+        return only.put().map_err(|error| (0, error));
+    }
+    // Writing in place cannot be taken back, so it comes last.
+    let mut order: Vec<_> = candidates.iter().enumerate().collect();
+    order.sort_by_key(|(_, candidate)| candidate.is_in_place());
+    let mut done = Vec::new();
+    let outcome = order.into_iter().try_for_each(|(position, candidate)| {
+        done.push((candidate, candidate.exchange().map_err(|error| (position, error))?));
+        Ok(())
+    });
+    for (candidate, was_exchanged) in done {
+        let (staged, destination) = (candidate.path(), candidate.destination());
+        let tidied = match (was_exchanged, outcome.is_ok()) {
+            (true, true) => fs::remove_file(staged),
+            (true, false) => fs::rename(staged, destination),
+            (false, false) if !candidate.has_old => fs::remove_file(destination),
+            (false, false) => Err(io::Error::other("its old contents are gone")),
+            (false, true) => Ok(()),
+        };
+        if let Err(error) = tidied {
+            warn!(target: "runner", "cannot clean up after replacing {destination:?}: {error}");
+        }
+    }
+    outcome
+}
+
+/// Gives an existing file the contents of another. A reader can see a mixture meanwhile, but never
+/// an emptied file, and a full disk is found before the first byte changes.
+pub fn overwrite(from: &Path, destination: &Path) -> io::Result<()> {
+    let contents = fs::read(from)?;
+    let (mut file, length) = (File::options().write(true).open(destination)?, contents.len() as u64);
+    if let Err(full @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG)) =
+        fallocate(&file, FallocateFlags::KEEP_SIZE, 0, length)
+    {
+        return Err(full.into());
+    }
+    file.write_all(&contents)?;
+    file.set_len(length)?;
+    file.sync_all()
+}
+
+/// A second name for the old file keeps its mode and owner, and needs no room on the disk.
+fn back_up(destination: &Path, must_copy: bool) -> io::Result<()> {
+    let backup = backup_path(destination);
+    let second = staging_path(&backup);
+    staged::remove_litter(&backup);
+    let made = match must_copy {
+        true => fs::copy(destination, &second).map(drop),
+        false => fs::hard_link(destination, &second),
+    };
+    let renamed = made.and_then(|()| fs::rename(&second, &backup));
+    // A rename does nothing when both names are already one file.
+    let _ = fs::remove_file(&second);
+    renamed
+}
+
+fn explain(error: io::Error) -> io::Error {
+    match error.kind() {
+        ErrorKind::ResourceBusy => {
+            io::Error::new(error.kind(), format!("{error}; a file that is mounted needs in_place"))
+        }
+        _ => error,
+    }
+}
