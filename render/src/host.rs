@@ -1,6 +1,6 @@
 //! What functions know of the run that calls them, and what the runner learns from it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -21,6 +21,8 @@ pub struct Host {
     pub data: Data,
     pub certificates: Certificates,
     pub generated: Vec<Generated>,
+    /// Those of `source` blocks.
+    pub named_sources: BTreeSet<String>,
     pub run: Run,
 }
 
@@ -30,6 +32,8 @@ pub struct Run {
     /// Whether files must be left as they are.
     pub dry: bool,
     pub sandbox: Sandbox,
+    /// Whether it has a sandbox or a denylist.
+    pub is_confined: bool,
     /// The template's text.
     pub text: Rc<[u8]>,
     pub template: Option<Rc<Template>>,
@@ -42,6 +46,8 @@ pub struct Run {
     pub awaits_data: bool,
     /// Whether it has read something that its source calls sensitive.
     pub sensitive: bool,
+    /// Whether it has asked for a secret that may come to exist later.
+    pub expects_secrets: bool,
     /// Set by every function that hands the template something that may be secret.
     pub may_hold_secrets: bool,
     /// Whether the text itself may hold a secret.

@@ -41,6 +41,9 @@ const SPRIG: &str = "\
     regexFindAll mustRegexFindAll regexFind mustRegexFind regexReplaceAll mustRegexReplaceAll \
     regexReplaceAllLiteral mustRegexReplaceAllLiteral regexSplit mustRegexSplit regexQuoteMeta";
 
+/// Those that consul-template lacks.
+const OWN: [&str; 5] = ["emit", "resource", "resources", "secretExists", "secretOrDefault"];
+
 #[test]
 fn every_function_is_there_and_no_other() {
     let utilities = UTILITIES
@@ -48,10 +51,11 @@ fn every_function_is_there_and_no_other() {
         .chain(["file", "pkiCert", "secret", "secrets"])
         .chain(CONSUL.split(' '))
         .chain(NOMAD.split(' '))
+        .chain(OWN)
         .map(str::to_owned);
     let sprig = SPRIG.split(' ').map(|name| format!("sprig_{name}"));
     let expected: BTreeSet<_> = utilities.chain(sprig).collect();
-    assert_eq!(expected.len(), 68 + 29 + 194);
+    assert_eq!(expected.len(), 68 + 29 + 194 + OWN.len());
 
     let registered: BTreeSet<_> = liveconf_render::functions().names().map(str::to_owned).collect();
     let missing: Vec<_> = expected.difference(&registered).collect();

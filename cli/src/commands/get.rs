@@ -53,7 +53,7 @@ impl Get {
             (Some(url), Some(key)) => (url, Some(key)),
             (key, _) => (DEFAULT_URL.as_ref(), key),
         };
-        let key = key.and_then(OsStr::to_str).filter(|key| keys_written(key).next().is_some());
+        let key = key.and_then(OsStr::to_str).filter(|key| !Key::all_readings(key).is_empty());
         let expected = "expected a KEY, written name.kind.namespace or name.kind\n";
         let key = key.ok_or_else(|| clap::Error::raw(ErrorKind::InvalidValue, expected))?;
         Ok((source_url(url), key))
@@ -87,18 +87,6 @@ impl Get {
     }
 }
 
-/// Every key that is written as `text`. The kind is any segment after the first or, as in
-/// `web.deployments.apps.shop`, all from there up to the last segment or the one before.
-fn keys_written(text: &str) -> impl Iterator<Item = Key<'_>> {
-    let kinds = text.match_indices('.').flat_map(|(dot, _)| {
-        let rest = &text[dot + 1..];
-        [rest.split('.').next(), rest.rsplit_once('.').map(|parts| parts.0), Some(rest)]
-    });
-    let kinds = kinds.flatten().filter(|kind| !kind.is_empty()).unique();
-    kinds.flat_map(|kind| Key::readings(text, kind))
-}
-
-/// The search for a written key, whose kind is not known because names may hold dots.
 struct Lookup<'a> {
     key: &'a str,
     /// From `--namespace`, or empty.
@@ -108,7 +96,7 @@ struct Lookup<'a> {
 impl Lookup<'_> {
     /// A selector for each thing that the key could mean, since some sources refuse "every kind".
     fn readings(&self, scope: &Selector) -> Vec<Selector> {
-        let keys = keys_written(self.key);
+        let keys = Key::all_readings(self.key).into_iter();
         let in_scope = keys.filter(|key| key.namespace.is_empty() || scope.matches_name(*key));
         let selector = |key: Key| {
             let namespace = if key.namespace.is_empty() { self.namespace } else { key.namespace };

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use itertools::Itertools;
+
 /// A resource's identity, borrowed. Keys sort by kind, then namespace, then name.
 ///
 /// ```
@@ -44,6 +46,21 @@ impl<'a> Key<'a> {
             };
             Some(Self::new(kind, namespace, &text[..dot]))
         })
+    }
+
+    /// Every key that is written as `text`, the likeliest first. The kind is any segment after the
+    /// first or, as in `web.deployments.apps.shop`, all from there up to the last segment or the
+    /// one before.
+    pub fn all_readings(text: &'a str) -> Vec<Self> {
+        let kinds = text.match_indices('.').flat_map(|(dot, _)| {
+            let rest = &text[dot + 1..];
+            [rest.split('.').next(), rest.rsplit_once('.').map(|parts| parts.0), Some(rest)]
+        });
+        let kinds = kinds.flatten().filter(|kind| !kind.is_empty()).unique();
+        let mut keys: Vec<_> = kinds.flat_map(|kind| Self::readings(text, kind)).collect();
+        let dots = |part: &str| part.matches('.').count();
+        keys.sort_by_key(|key| (dots(key.namespace), dots(key.kind), key.namespace.is_empty()));
+        keys
     }
 }
 

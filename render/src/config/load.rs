@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 
 use super::environment::{self, Lookup};
-use super::schema::{Reader, Setting, Settings};
+use super::schema::{Reader, Setting, Settings, Source};
 use super::syntax::{self, Node, Value};
 use super::{Config, files, resolve};
 use crate::program::Exit;
@@ -17,6 +17,8 @@ pub struct Flags {
     pub paths: Vec<PathBuf>,
     pub dry: bool,
     pub diff: bool,
+    /// The names and URLs of `-source`.
+    sources: Vec<(String, String)>,
     /// Each flag, and the tree that it stands for.
     trees: Vec<(String, Node)>,
     /// Those trees, merged with nothing else.
@@ -35,6 +37,14 @@ impl Flags {
         Ok(())
     }
 
+    /// Takes `NAME=URL`, which replaces any block of that name, credentials and all.
+    pub fn set_source(&mut self, flag: &str, value: &[u8]) -> Result<(), String> {
+        let given = str::from_utf8(value).ok().and_then(|text| text.split_once('='));
+        let (name, url) = given.ok_or_else(|| format!("{flag}: expected NAME=URL"))?;
+        self.sources.push((name.into(), url.into()));
+        Ok(())
+    }
+
     /// Reads the files and the environment afresh.
     pub fn load(&self) -> Result<Config, Refusal> {
         self.load_with(&environment::setting)
@@ -47,6 +57,9 @@ impl Flags {
         // Unlike the key, which is only a default, the flag overrides each template.
         for (_, template) in &mut settings.template.0 {
             template.error_fatal = self.alone.template_error_fatal.or(template.error_fatal);
+        }
+        for (name, url) in self.sources.iter().cloned() {
+            settings.source.insert(name, Source { url: Some(url), ..Source::default() });
         }
         let mut config = resolve::config(&settings, lookup)?;
         (config.dry, config.diff) = (self.dry || self.diff, self.diff);

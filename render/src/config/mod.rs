@@ -13,12 +13,13 @@ mod nomad;
 mod resolve;
 mod schema;
 mod servers;
+mod sources;
 mod syntax;
 #[cfg(test)]
 mod tests;
 mod vault;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -59,6 +60,8 @@ pub struct Config {
     pub deduplicate: Option<Deduplication>,
     /// By name, such as `consul`. None is opened until a template reads from it.
     pub sources: BTreeMap<String, SourceConfig>,
+    /// The names of those that a `source` block or flag describes.
+    pub named_sources: BTreeSet<String>,
     pub vault: VaultConfig,
     /// The variables that tell other programs how the servers are reached.
     pub generated: Vec<Generated>,

@@ -21,6 +21,16 @@ pub(super) fn config(settings: &Settings, lookup: Lookup) -> Result<Config, Refu
     let templates = settings.template.0.iter().map(|(place, given)| {
         template(given, settings).map_err(|why| (format!("{place}: {why}"), Exit::RunFailed))
     });
+    let built_in = [
+        ("consul", consul::source(settings, lookup)),
+        ("nomad", nomad::source(settings, lookup)),
+        ("vault", vault::source(&settings.vault, lookup)),
+    ];
+    let named =
+        settings.source.iter().map(|(name, given)| match super::sources::source(name, given) {
+            Ok(source) => Ok((name.clone(), source)),
+            Err(why) => Err((why, Exit::BadConfig)),
+        });
     let query_wait = settings.block_query_wait.unwrap_or(Duration::from_mins(1));
     Ok(Config {
         templates: templates.collect::<Result<_, _>>()?,
@@ -38,12 +48,12 @@ pub(super) fn config(settings: &Settings, lookup: Lookup) -> Result<Config, Refu
         plugin_dirs: settings.plugin_dir.iter().filter(|it| *it != "").cloned().collect(),
         exec: child(&settings.exec),
         deduplicate: deduplication(&settings.deduplicate),
-        sources: [
-            ("consul".into(), consul::source(settings, lookup)),
-            ("nomad".into(), nomad::source(settings, lookup)),
-            ("vault".into(), vault::source(&settings.vault, lookup)),
-        ]
-        .into(),
+        sources: built_in
+            .map(|(name, source)| Ok((name.into(), source)))
+            .into_iter()
+            .chain(named)
+            .collect::<Result<_, _>>()?,
+        named_sources: settings.source.keys().cloned().collect(),
         vault: VaultConfig::of(&settings.vault, lookup),
         generated: generated::variables(settings),
         log: log(settings),

@@ -28,6 +28,8 @@ pub struct Query {
     pub name: String,
     /// Whether every instance gets the same answer, so that a leader may share it.
     pub shareable: bool,
+    /// Whether a kind that the source does not define is an empty answer, and no fault.
+    pub is_guess: bool,
 }
 
 /// The resources that a query has found.

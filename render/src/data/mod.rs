@@ -19,7 +19,7 @@ use std::mem;
 use std::time::Instant;
 
 use foldhash::{HashMap, HashSet};
-use liveconf_core::{Registry, Watcher};
+use liveconf_core::{Registry, SourceUrl, Watcher};
 use liveconf_template::{Error, Result};
 use slab::Slab;
 
@@ -221,6 +221,7 @@ impl Data {
                 self.watches.leave(reading.watch, id, &mut self.sources);
             }
         }
+        self.sources.drop_unnamed(|source| self.watches.awaits(source));
         self.watches.subscribe(&mut self.sources)
     }
 
@@ -232,6 +233,15 @@ impl Data {
                 self.watches.keep_looking(reading.watch, &mut self.sources);
             }
         }
+    }
+
+    pub fn has_source(&self, name: &str) -> bool {
+        self.sources.has(name)
+    }
+
+    /// The name of the source with this URL. A new one is added only if `may_add`.
+    pub fn source_for(&mut self, url: &SourceUrl, may_add: bool) -> Result<Option<String>> {
+        self.sources.name_for(url, may_add).map_err(Error::new)
     }
 
     /// One for each open store.

@@ -1,13 +1,16 @@
 //! The stores, each opened when a template first reads from it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use liveconf_core::{Registry, Snapshot, Store, SubscriptionId, Watcher};
+use liveconf_core::{Registry, Snapshot, SourceUrl, Store, SubscriptionId, Watcher};
 
 use super::watch::WatchId;
 use crate::config::SourceConfig;
+
+/// Each is a thread and some connections.
+const MOST_UNNAMED: usize = 64;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}: {1}")]
@@ -17,6 +20,8 @@ pub struct SourceError(pub(super) String, pub(super) liveconf_core::Error);
 pub(super) struct Sources {
     registry: Registry,
     configs: BTreeMap<String, SourceConfig>,
+    /// The names of those among them that a template gave by URL. They last while they are read.
+    unnamed: BTreeSet<String>,
     once: bool,
     pub open: BTreeMap<String, Source>,
 }
@@ -36,11 +41,43 @@ pub struct Opened(Sources);
 
 impl Sources {
     pub fn new(registry: Registry, configs: &BTreeMap<String, SourceConfig>, once: bool) -> Self {
-        Self { registry, configs: configs.clone(), once, open: BTreeMap::new() }
+        Self { registry, configs: configs.clone(), once, ..Self::default() }
     }
 
     pub fn has(&self, name: &str) -> bool {
         self.configs.contains_key(name)
+    }
+
+    /// The name of the source with this URL, which is added if it is new and `may_add`. The name
+    /// shows no credential.
+    pub fn name_for(&mut self, url: &SourceUrl, may_add: bool) -> Result<Option<String>, String> {
+        let known = self.unnamed.iter().find(|name| self.configs[*name].url == url.expose());
+        if known.is_some() || !may_add {
+            return Ok(known.cloned());
+        }
+        if self.unnamed.len() == MOST_UNNAMED {
+            return Err(format!("templates may read from {MOST_UNNAMED} URLs at once"));
+        }
+        let mut name = url.to_string();
+        while self.has(&name) {
+            name.push('\'');
+        }
+        let config = SourceConfig { url: url.expose().into(), ..SourceConfig::default() };
+        self.configs.insert(name.clone(), config);
+        self.unnamed.insert(name.clone());
+        Ok(Some(name))
+    }
+
+    pub fn drop_unnamed(&mut self, is_awaited: impl Fn(&str) -> bool) {
+        self.unnamed.retain(|name| {
+            let is_read = self.open.get(name).is_some_and(|source| !source.watches.is_empty());
+            let is_kept = is_read || is_awaited(name);
+            if !is_kept {
+                self.open.remove(name);
+                self.configs.remove(name);
+            }
+            is_kept
+        });
     }
 
     pub fn config(&self, name: &str) -> Option<&SourceConfig> {
@@ -73,7 +110,7 @@ impl Sources {
         configs: &BTreeMap<String, SourceConfig>,
     ) -> Result<Opened, SourceError> {
         let mut next = Self::new(registry, configs, self.once);
-        for name in self.open.keys() {
+        for name in self.open.keys().filter(|name| !self.unnamed.contains(*name)) {
             if !self.opens_alike(&next, name) {
                 next.get_or_open(name)?;
             }
@@ -84,6 +121,9 @@ impl Sources {
     /// Returns the names of the stores that were closed.
     pub fn replace(&mut self, Opened(mut next): Opened) -> Vec<String> {
         let mut closed = Vec::new();
+        next.unnamed = std::mem::take(&mut self.unnamed);
+        next.configs
+            .extend(next.unnamed.iter().map(|name| (name.clone(), self.configs[name].clone())));
         for (name, source) in std::mem::take(&mut self.open) {
             if self.opens_alike(&next, &name) {
                 next.open.insert(name, source);

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use foldhash::{HashMap, HashSet};
-use liveconf_core::{Resource, Selector, SubscriptionId, View};
+use liveconf_core::{FaultCode, Resource, Selector, Status, SubscriptionId, View};
 use log::debug;
 use slab::Slab;
 
@@ -30,6 +30,7 @@ pub(super) struct Watch {
     query_id: Option<OnceCell<String>>,
     /// Whether the selector may have come from a secret, so that its faults are not quoted.
     private: bool,
+    is_guess: bool,
     subscription: Option<SubscriptionId>,
     /// Whether a store that reads only once is asked to go on.
     keeps_looking: bool,
@@ -78,6 +79,7 @@ impl Watches {
                 supply: Supply::Own,
                 query_id: (query.shareable && !private).then(OnceCell::new),
                 private,
+                is_guess: query.is_guess,
                 subscription: None,
                 keeps_looking: false,
             }));
@@ -217,8 +219,10 @@ impl Watches {
             }
             // A subscription that has ended is no longer known to be harmless.
             affected.retain(|it| source.watches.get(it).is_some_and(|&id| !self[id].private));
+            let is_guess = |it: &_| source.watches.get(it).is_some_and(|&id| self[id].is_guess);
+            let guesses: Vec<_> = affected.iter().copied().filter(is_guess).collect();
             affected.extend(&source.harmless);
-            faults::log_changes(name, &update, &affected);
+            faults::log_changes(name, &update, &affected, &guesses);
         }
     }
 
@@ -227,12 +231,15 @@ impl Watches {
         let watch = &mut self.all[id.0];
         self.reviewed.push(id);
         let is_first = watch.resources.is_none() || watch.supply != Supply::Own;
-        let is_new = view.status().is_synced() && (content_changed || is_first);
+        let is_answered =
+            view.status().is_synced() || watch.is_guess && view.status() == Status::Absent;
+        let is_new = is_answered && (content_changed || is_first);
         if is_new {
             watch.supply = Supply::Own;
             watch.resources = Some(view.iter().cloned().collect());
         }
-        let faults = view.faults();
+        let mut faults = view.faults();
+        faults.retain(|fault| !(watch.is_guess && fault.code == FaultCode::Absent));
         let fault = faults.iter().filter(|it| it.code.affects_status()).min_by_key(|it| it.code);
         let since = watch.trouble.take().map_or_else(Instant::now, |trouble| trouble.since);
         if let Some(fault) = fault {
@@ -246,6 +253,11 @@ impl Watches {
             self.loading.remove(&id);
         }
         is_new
+    }
+
+    /// Whether a watch has yet to subscribe to this source.
+    pub fn awaits(&self, source: &str) -> bool {
+        self.unsubscribed.iter().any(|&id| *self[id].source == *source)
     }
 
     pub fn is_loading(&self) -> bool {

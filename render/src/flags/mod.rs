@@ -44,6 +44,7 @@ pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Request, S
             "v" | "version" => version = switch()?,
             "dry" => flags.dry = switch()?,
             "diff" => flags.diff = switch()?,
+            "source" => flags.set_source(&place, value.as_bytes())?,
             "config" => flags.paths.push(value.into()),
             _ => flags.set(place, &flag.key, value.as_bytes())?,
         }

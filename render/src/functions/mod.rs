@@ -9,6 +9,7 @@ mod files;
 mod grammar;
 mod nomad;
 mod plugin;
+mod resources;
 mod sockaddr;
 mod spew;
 pub mod vault;
@@ -24,6 +25,7 @@ pub fn functions() -> Functions {
     files::register(&mut functions);
     nomad::register(&mut functions);
     plugin::register(&mut functions);
+    resources::register(&mut functions);
     sockaddr::register(&mut functions);
     spew::register(&mut functions);
     vault::register(&mut functions);

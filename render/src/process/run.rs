@@ -48,7 +48,9 @@ pub fn record(mut command: Command, timeout: Duration) -> (Result<(), Failure>, 
         command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
         thread::Builder::new().spawn(move || {
             let mut start = io::BufReader::new(reader).take(KEPT);
-            io::BufRead::split(&mut start, b'\n').map_while(Result::ok).for_each(|it| drop(sender.send(it)));
+            io::BufRead::split(&mut start, b'\n')
+                .map_while(Result::ok)
+                .for_each(|it| drop(sender.send(it)));
             let _ = io::copy(start.get_mut(), &mut io::sink());
         })?;
         run(&mut command, timeout)

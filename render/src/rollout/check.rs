@@ -62,7 +62,8 @@ pub fn prepare(
     let mut checks = Vec::new();
     for (part, (config, _)) in parts.iter().enumerate() {
         let Some(command) = config.rollout.check_command.clone() else { continue };
-        let has_several = config.rollout.bundle.is_some() || config.rollout.destination_dir.is_some();
+        let has_several =
+            config.rollout.bundle.is_some() || config.rollout.destination_dir.is_some();
         if has_several && view.is_none() {
             view = Some(View::build(config, parts, &future)?);
         }
@@ -99,7 +100,10 @@ impl View {
         DirBuilder::new().mode(0o700).create(&view.0)?;
         for (config, part) in parts {
             if let Some(main) = config.main_destination() {
-                view.add(Path::new(main.path.file_name().unwrap_or_default()), &future(&main.path)?)?;
+                view.add(
+                    Path::new(main.path.file_name().unwrap_or_default()),
+                    &future(&main.path)?,
+                )?;
             }
             if let Some(folder) = &config.rollout.destination_dir {
                 for name in part.manifest.names() {

@@ -49,7 +49,11 @@ fn diff(path: &Path, new: Option<&[u8]>, is_withheld: bool) -> String {
     let hunks = if is_withheld {
         "[withheld, as the template read secrets; -show-secrets prints it]\n".into()
     } else {
-        TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(&old, &new).unified_diff().to_string()
+        TextDiff::configure()
+            .timeout(DIFF_PATIENCE)
+            .diff_lines(&old, &new)
+            .unified_diff()
+            .to_string()
     };
     format!("--- {old_name}\n+++ {new_name}\n{hunks}")
 }

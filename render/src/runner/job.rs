@@ -72,12 +72,15 @@ pub enum Files {
 impl Job {
     pub fn load_all(config: &Config) -> Result<Vec<Self>, Failure> {
         let functions = functions();
-        let load = |(id, template): (_, &TemplateConfig)| Self::load(id, template.clone(), &functions);
-        let mut jobs = config.templates.iter().enumerate().map(load).collect::<Result<Vec<_>, _>>()?;
+        let load =
+            |(id, template): (_, &TemplateConfig)| Self::load(id, template.clone(), &functions);
+        let mut jobs =
+            config.templates.iter().enumerate().map(load).collect::<Result<Vec<_>, _>>()?;
         for members in groups(&jobs, |job| job.config.rollout.bundle.clone()) {
             members.iter().for_each(|&id| jobs[id].members = members.clone());
         }
-        for &id in groups(&jobs, |job| Some(job.key.clone())).iter().flat_map(|sharers| &**sharers) {
+        for &id in groups(&jobs, |job| Some(job.key.clone())).iter().flat_map(|sharers| &**sharers)
+        {
             jobs[id].share_target(config.dry)?;
         }
         Ok(jobs)
@@ -148,7 +151,8 @@ impl Job {
     /// Takes over, at a reload, from the job that had the same destination.
     pub fn succeed(&mut self, old: Option<&Self>) {
         self.has_rendered = old.is_some_and(|old| old.has_rendered);
-        self.hold = old.and_then(|old| old.hold).filter(|_| self.config.rollout.max_shrink.is_some());
+        self.hold =
+            old.and_then(|old| old.hold).filter(|_| self.config.rollout.max_shrink.is_some());
         self.is_on_trial = old.is_none_or(|old| {
             old.is_on_trial || old.text != self.text || old.config != self.config
         });
@@ -172,8 +176,17 @@ impl Job {
             Err(error) => return Outcome::Failed(self.failure(error)),
         };
         let (sandbox, text) = (self.sandbox.clone(), self.text.clone());
-        host.run = Run { dry, sandbox, text, template: Some(template.clone()), destination: Some(self.key.clone()), ..Run::default() };
+        host.run = Run {
+            dry,
+            sandbox,
+            text,
+            template: Some(template.clone()),
+            destination: Some(self.key.clone()),
+            ..Run::default()
+        };
         host.run.emitted = self.config.rollout.destination_dir.as_ref().map(|_| Default::default());
+        host.run.is_confined =
+            self.config.sandbox_path.is_some() || !self.config.function_denylist.is_empty();
         let result = template.run(&Value::Nil, host, &mut output);
         let run = &mut host.run;
         self.files = std::mem::take(&mut run.files);
@@ -182,9 +195,13 @@ impl Job {
         match result {
             _ if run.incomplete => Outcome::Incomplete,
             Ok(()) => {
- let emitted = run.emitted.take().unwrap_or_default();
- Outcome::Complete(Output { text: output, emitted, sensitive: run.sensitive })
- }
+                let emitted = run.emitted.take().unwrap_or_default();
+                Outcome::Complete(Output {
+                    text: output,
+                    emitted,
+                    sensitive: run.sensitive || run.expects_secrets,
+                })
+            }
             Err(error) => Outcome::Failed(self.failure(&run.describe(&error))),
         }
     }

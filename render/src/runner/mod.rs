@@ -169,6 +169,7 @@ impl Runner {
 
     fn adopt(&mut self, jobs: Vec<Job>, is_first: bool) -> Result<(), Failure> {
         self.host.generated.clone_from(&self.config.generated);
+        self.host.named_sources.clone_from(&self.config.named_sources);
         self.commands.assign(&jobs, &self.config.generated);
         self.host.certificates.forget_trials();
         self.waiting.clear();

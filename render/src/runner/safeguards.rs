@@ -157,7 +157,8 @@ impl Runner {
             }
         }
         let passed = self.waiting.rollouts.iter().filter(|(_, entry)| entry.check.is_none());
-        let ready: Vec<_> = passed.map(|(&lead, _)| lead).filter(|&it| self.may_install(it)).collect();
+        let ready: Vec<_> =
+            passed.map(|(&lead, _)| lead).filter(|&it| self.may_install(it)).collect();
         if !ready.is_empty() {
             let rollouts = ready.into_iter().map(|lead| self.take_waiting(lead)).collect();
             self.install(rollouts);
@@ -181,7 +182,8 @@ impl Runner {
             _ if is_secret => "; its output is withheld, and -show-secrets prints it".into(),
             output => format!(", and printed:\n{output}"),
         };
-        let failure = Failure::Check(self.jobs[id].name.clone(), format!("{}{output}", refusal.cause));
+        let failure =
+            Failure::Check(self.jobs[id].name.clone(), format!("{}{output}", refusal.cause));
         if self.config.once {
             return self.failures.push(failure);
         }

@@ -117,7 +117,8 @@ pub fn install(candidates: &[&Candidate]) -> Result<(), (usize, io::Error)> {
 /// an emptied file, and a full disk is found before the first byte changes.
 pub fn overwrite(from: &Path, destination: &Path) -> io::Result<()> {
     let contents = fs::read(from)?;
-    let (mut file, length) = (File::options().write(true).open(destination)?, contents.len() as u64);
+    let (mut file, length) =
+        (File::options().write(true).open(destination)?, contents.len() as u64);
     if let Err(full @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG)) =
         fallocate(&file, FallocateFlags::KEEP_SIZE, 0, length)
     {

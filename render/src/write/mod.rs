@@ -40,7 +40,15 @@ pub struct Destination {
 
 impl Destination {
     pub fn at(path: PathBuf) -> Self {
-        Self { path, perms: None, user: None, group: None, backup: false, create_dirs: true, in_place: false }
+        Self {
+            path,
+            perms: None,
+            user: None,
+            group: None,
+            backup: false,
+            create_dirs: true,
+            in_place: false,
+        }
     }
 
     /// Whether it holds `contents`. A missing file does not hold empty contents.
@@ -91,7 +99,9 @@ impl Destination {
     /// Removes what a killed writer left. If that fails, the next write says so.
     pub fn remove_litter(&self) {
         staged::remove_litter(&self.path);
-        if self.in_place && let Ok(stand_in) = self.stand_in() {
+        if self.in_place
+            && let Ok(stand_in) = self.stand_in()
+        {
             staged::remove_litter(&stand_in);
         }
         if self.backup {

@@ -39,7 +39,9 @@ impl Staged {
         let deadline = Instant::now() + PATIENCE;
         while Instant::now() < deadline {
             match File::options().write(true).create_new(true).mode(0o600).open(&path) {
-                Ok(file) if claim(&file, &path) => return Ok(Self { held: Held::Open(file), path }),
+                Ok(file) if claim(&file, &path) => {
+                    return Ok(Self { held: Held::Open(file), path });
+                }
                 // Another process took it for litter before it was locked.
                 Ok(_) => {}
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {
@@ -75,7 +77,9 @@ impl Staged {
         let version = |it: &Metadata| (it.dev(), it.ino(), it.len(), it.mtime(), it.mtime_nsec());
         let is_ours = match &self.held {
             Held::Open(file) => is_at(file, &self.path),
-            Held::Closed(was) => self.path.symlink_metadata().is_ok_and(|is| version(&is) == version(was)),
+            Held::Closed(was) => {
+                self.path.symlink_metadata().is_ok_and(|is| version(&is) == version(was))
+            }
         };
         let changed = || io::Error::other(format!("another process changed {:?}", self.path));
         is_ours.then_some(()).ok_or_else(changed)

@@ -25,7 +25,7 @@ mod yaml;
 pub use self::regex::Regex;
 pub use self::text::trim_space;
 use crate::Functions;
-pub(crate) use json::unmarshal_keeping_digits;
+pub(crate) use json::{Numbers, unmarshal_as};
 
 pub(crate) fn register(functions: &mut Functions) {
     base64::register(functions);

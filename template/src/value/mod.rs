@@ -24,6 +24,8 @@ pub use object::Object;
 pub use string::Str;
 pub use types::{Field, Kind, Type};
 
+use crate::functions::{Numbers, unmarshal_as};
+
 /// A Go value. A variant is a kind, and carries its type where the kind has several.
 ///
 /// `From` makes one of the obvious type: `isize` and `usize` give `int`, `i64` gives `int64`,
@@ -75,7 +77,12 @@ impl Value {
 
     /// What Go's JSON decoder gives for an `interface {}` with `UseNumber`.
     pub fn from_json_keeping_digits(text: &[u8]) -> crate::Result<Self> {
-        crate::functions::unmarshal_keeping_digits(text)
+        unmarshal_as(text, Numbers::Digits)
+    }
+
+    /// JSON as `parseYAML` would type it: a whole number is an `int`.
+    pub fn from_json_with_integers(text: &[u8]) -> crate::Result<Self> {
+        unmarshal_as(text, Numbers::Natural)
     }
 
     /// A host object.

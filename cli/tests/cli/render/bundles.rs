@@ -38,7 +38,8 @@ fn no_member_is_written_until_all_are_complete_and_the_command_runs_once() {
 fn one_members_change_is_checked_by_the_other_and_runs_its_command() {
     let check = r#"check_command = "cmp $LIVECONF_CANDIDATE $LIVECONF_CANDIDATE_DIR/b""#;
     let config = pair("file", [&format!("{RELOAD}\n{check}"), ""]);
-    let scratch = Scratch::with(&[("config", &config), ("in-a", "1"), ("in-b", "2"), ("a", "1"), ("b", "0")]);
+    let scratch =
+        Scratch::with(&[("config", &config), ("in-a", "1"), ("in-b", "2"), ("a", "1"), ("b", "0")]);
     scratch.render("-once -config config", &[]).fails(14, "differ");
     assert_eq!((scratch.read("b"), scratch.names()), ("0".into(), "a b config in-a in-b".into()));
     scratch.write("in-b", "1");
@@ -58,18 +59,30 @@ fn a_member_that_fails_in_any_way_keeps_all_as_they_are() {
     ];
     for failure in failures {
         let config = pair("file", [RELOAD, failure]);
-        let scratch = Scratch::with(&[("config", &config), ("in-a", "1"), ("in-b", "1"), ("a", "0"), ("b", "0\n0")]);
+        let scratch = Scratch::with(&[
+            ("config", &config),
+            ("in-a", "1"),
+            ("in-b", "1"),
+            ("a", "0"),
+            ("b", "0\n0"),
+        ]);
         let inode = scratch.path("a").metadata().unwrap().ino();
         assert!(scratch.render("-once -config config", &[]).stderr.contains("[ERR]"), "{failure}");
         assert_eq!(scratch.path("a").metadata().unwrap().ino(), inode, "{failure}");
-        assert_eq!((scratch.read("b"), scratch.names()), ("0\n0".into(), "a b config in-a in-b".into()));
+        assert_eq!(
+            (scratch.read("b"), scratch.names()),
+            ("0\n0".into(), "a b config in-a in-b".into())
+        );
     }
 }
 
 #[test]
 fn a_running_command_never_sees_the_files_change() {
     let slow = r#"command = "cat a >> seen; until test -e go; do sleep 0.02; done; cat b >> seen""#;
-    let site = Site::with(&[("config", &pair("key", [slow, ""])), ("in", "{{ key `in-a` }}{{ key `in-b` }}")]);
+    let site = Site::with(&[
+        ("config", &pair("key", [slow, ""])),
+        ("in", "{{ key `in-a` }}{{ key `in-b` }}"),
+    ]);
     site.consul.put_keys([("in-a", "1"), ("in-b", "1")]);
     let _daemon = site.daemon("-config config", &["in:other"]);
     site.scratch.becomes("seen", "1");
@@ -84,9 +97,17 @@ fn a_running_command_never_sees_the_files_change() {
 #[test]
 fn a_crash_in_the_middle_is_completed_before_any_command() {
     let config = pair("key", [RELOAD, ""]);
-    let site = Site::with(&[("config", &config), ("in", "text"), ("a", "new"), ("b", "old"), (".b.liveconf-tmp", "new")]);
+    let site = Site::with(&[
+        ("config", &config),
+        ("in", "text"),
+        ("a", "new"),
+        ("b", "old"),
+        (".b.liveconf-tmp", "new"),
+    ]);
     let folder = site.scratch.path("").canonicalize().unwrap();
-    let hex = |bytes: &[u8]| Sha256::digest(bytes).iter().map(|it| format!("{it:02x}")).collect::<String>();
+    let hex = |bytes: &[u8]| {
+        Sha256::digest(bytes).iter().map(|it| format!("{it:02x}")).collect::<String>()
+    };
     let step = |name| {
         json!({"staged": folder.join(format!(".{name}.liveconf-tmp")), "destination": folder.join(name),
             "sha256": hex(b"new"), "in_place": false})
@@ -107,11 +128,19 @@ fn a_kill_at_any_step_leaves_the_old_pair_or_the_new_after_a_restart() {
     let mut outcomes = Vec::new();
     for call in ["renameat2", "renameat2:when=2", "unlink"] {
         let config = pair("file", [RELOAD, ""]);
-        let scratch = Scratch::with(&[("config", &config), ("in-a", "1"), ("in-b", "1"), ("a", "0"), ("b", "0")]);
+        let scratch = Scratch::with(&[
+            ("config", &config),
+            ("in-a", "1"),
+            ("in-b", "1"),
+            ("a", "0"),
+            ("b", "0"),
+        ]);
         let (name, when) = call.split_once(':').unwrap_or((call, "when=1"));
         let mut traced = Command::new("strace");
         traced.args(["-o/dev/null", &format!("-einject=?{name},?{name}at:signal=KILL:{when}")]);
-        traced.arg(env!("CARGO_BIN_EXE_liveconf")).args("render -once -config config -state-dir state".split(' '));
+        traced
+            .arg(env!("CARGO_BIN_EXE_liveconf"))
+            .args("render -once -config config -state-dir state".split(' '));
         assert!(!traced.current_dir(scratch.path("")).status().unwrap().success());
         let seen = || scratch.read("a") + &scratch.read("b");
         outcomes.push(seen());
@@ -127,7 +156,8 @@ fn a_kill_at_any_step_leaves_the_old_pair_or_the_new_after_a_restart() {
 fn the_example_takes_only_a_certificate_that_fits_its_key() {
     let scratch = Scratch::with_rollout_examples();
     let issue = |key: &str| {
-        let arguments = format!("req -x509 -newkey ed25519 -nodes -subj /CN=a -keyout {key} -out new.crt");
+        let arguments =
+            format!("req -x509 -newkey ed25519 -nodes -subj /CN=a -keyout {key} -out new.crt");
         output_of(Command::new("openssl").args(arguments.split(' ')).current_dir(scratch.path("")));
     };
     let render = || Run::of(&mut scratch.render_command("-once -config bundle.hcl", &[]));

@@ -35,7 +35,9 @@ fn a_refused_candidate_changes_nothing_and_the_next_is_tried_afresh() {
     let daemon = site.daemon("-config config", &[]);
     site.put("a", "1", ("reloads", "1;"));
     site.consul.put_key("a", "bad one");
-    daemon.logs("the check of \"(dynamic)\" => \"out\" ended with exit status: 1, and printed:\nbad one;");
+    daemon.logs(
+        "the check of \"(dynamic)\" => \"out\" ended with exit status: 1, and printed:\nbad one;",
+    );
     assert_eq!(site.scratch.read("out"), "1;");
     site.put("a", "2", ("reloads", "1;2;"));
     assert_eq!(site.scratch.names(), "checks config out reloads");
@@ -51,13 +53,17 @@ fn a_single_run_fails_with_its_check_and_skips_it_when_nothing_changed() {
     scratch.render("-once -config config", &[]).success();
     scratch.write("data", "new");
     assert_eq!(scratch.render("-once -dry -config config", &[]).success(), "> out\nnew");
-    assert_eq!((scratch.names(), scratch.read("checks")), ("checks config data out".into(), "\n".into()));
+    assert_eq!(
+        (scratch.names(), scratch.read("checks")),
+        ("checks config data out".into(), "\n".into())
+    );
 }
 
 #[test]
 fn a_slow_check_stalls_nothing_and_the_last_value_arrives() {
     let slow = "echo >> checks; until test -e go; do sleep 0.02; done";
-    let site = Site::with(&[("config", &checked("{{ key `a` }};", slow, "")), ("in", "{{ key `a` }}")]);
+    let site =
+        Site::with(&[("config", &checked("{{ key `a` }};", slow, "")), ("in", "{{ key `a` }}")]);
     let _daemon = site.daemon("-config config", &["in:other"]);
     site.put("a", "1", ("checks", "\n"));
     site.put("a", "2", ("other", "2"));
@@ -70,7 +76,8 @@ fn a_slow_check_stalls_nothing_and_the_last_value_arrives() {
 #[test]
 fn a_checker_that_hangs_is_ended_and_tried_again() {
     let hangs_once = "test -e tried || { touch tried; sleep 600; }";
-    let scratch = Scratch::with(&[("config", &checked("text", hangs_once, "check_timeout = \"2s\""))]);
+    let scratch =
+        Scratch::with(&[("config", &checked("text", hangs_once, "check_timeout = \"2s\""))]);
     let daemon = scratch.daemon("-config config", &[]);
     scratch.becomes("reloads", "text");
     daemon.logs("was killed after 2s");
@@ -86,13 +93,20 @@ fn the_child_starts_on_the_live_file_when_the_first_candidate_is_refused() {
 #[test]
 fn what_a_checker_says_of_secrets_is_withheld_unless_asked_for() {
     let options = liveconf_testkit::consul::Options { connect: true, ..Default::default() };
-    let config = checked("{{ (caLeaf `web`).PrivateKeyPEM }}", "cat $LIVECONF_CANDIDATE; false", "");
+    let config =
+        checked("{{ (caLeaf `web`).PrivateKeyPEM }}", "cat $LIVECONF_CANDIDATE; false", "");
     let site = Site::on(options, &[("config", &config)]);
-    for (flags, is_shown) in [("", false), ("-diff", false), ("-show-secrets", true), ("-diff -show-secrets", true)] {
+    for (flags, is_shown) in
+        [("", false), ("-diff", false), ("-show-secrets", true), ("-diff -show-secrets", true)]
+    {
         let mut daemon = site.daemon(&format!("-once -config config {flags}"), &[]);
         daemon.exit_code();
         let log = daemon.log();
-        assert_eq!((log.contains("PRIVATE KEY"), log.contains("withheld")), (is_shown, !is_shown), "{log}");
+        assert_eq!(
+            (log.contains("PRIVATE KEY"), log.contains("withheld")),
+            (is_shown, !is_shown),
+            "{log}"
+        );
     }
 }
 
@@ -108,8 +122,10 @@ fn haproxy_serves_every_request_through_good_and_bad_updates() {
     let (scratch, port) = (Scratch::with_rollout_examples(), Port::reserve());
     let mut command = scratch.render_command("-config haproxy.hcl", &[]);
     let path = format!("{}:/usr/sbin", std::env::var("PATH").unwrap());
-    let daemon = Daemon::spawn(command.env("PORT", port.address().port().to_string()).env("PATH", path));
-    let serves = |text: &str| wait_for(text, || fetch(port.address()).is_ok_and(|it| it.ends_with(text)));
+    let daemon =
+        Daemon::spawn(command.env("PORT", port.address().port().to_string()).env("PATH", path));
+    let serves =
+        |text: &str| wait_for(text, || fetch(port.address()).is_ok_and(|it| it.ends_with(text)));
     serves("hello");
 
     let is_over = AtomicBool::new(false);

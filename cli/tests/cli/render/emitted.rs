@@ -84,9 +84,22 @@ fn a_name_cannot_leave_the_folder() {
     fs::create_dir(scratch.path("elsewhere")).unwrap();
     symlink("../elsewhere", scratch.path("dir/door")).unwrap();
     let absolute = scratch.path("elsewhere/x").display().to_string();
-    for name in ["../x", "sub/../../x", &absolute, "..", "x/", "x\0y", ".a.liveconf-tmp", "door/x", "door/new/x"] {
+    for name in [
+        "../x",
+        "sub/../../x",
+        &absolute,
+        "..",
+        "x/",
+        "x\0y",
+        ".a.liveconf-tmp",
+        "door/x",
+        "door/new/x",
+    ] {
         assert_eq!(scratch.emit(&format!("b {name}")).code, 14, "{name}");
-        assert_eq!((scratch.files_in("dir"), scratch.files_in("elsewhere")), ("a door".into(), "".into()));
+        assert_eq!(
+            (scratch.files_in("dir"), scratch.files_in("elsewhere")),
+            ("a door".into(), "".into())
+        );
     }
     symlink("../elsewhere/x", scratch.path("dir/link")).unwrap();
     scratch.emit("link").success();

@@ -47,7 +47,8 @@ fn the_hold_can_end_by_itself() {
 
 #[test]
 fn a_single_run_fails_unless_it_was_just_accepted() {
-    let scratch = Scratch::with(&[("config", &guarded("file", "")), ("lines", "1"), ("out", "1\n2\n3")]);
+    let scratch =
+        Scratch::with(&[("config", &guarded("file", "")), ("lines", "1"), ("out", "1\n2\n3")]);
     scratch.run("accept out").success();
     let word = fs::File::open(scratch.path(".out.liveconf-accept")).unwrap();
     word.set_modified(std::time::UNIX_EPOCH).unwrap();
@@ -61,7 +62,8 @@ fn a_single_run_fails_unless_it_was_just_accepted() {
 #[test]
 fn a_share_needs_its_sign() {
     for share in ["0.5", "\"50\"", "\"150%\"", "\"NaN%\""] {
-        let scratch = Scratch::with(&[("config", &guarded("print", &format!("max_shrink = {share}")))]);
+        let scratch =
+            Scratch::with(&[("config", &guarded("print", &format!("max_shrink = {share}")))]);
         scratch.render("-once -config config", &[]).fails(15, "config:5");
     }
 }
@@ -71,7 +73,10 @@ fn the_example_guards_a_folder() {
     let scratch = Scratch::with_rollout_examples();
     let render = || scratch.render("-once -config many.hcl", &[]);
     render().success();
-    assert_eq!(scratch.read("out/services/cart.conf"), "upstream cart { server 127.0.0.1:7001; }\n");
+    assert_eq!(
+        scratch.read("out/services/cart.conf"),
+        "upstream cart { server 127.0.0.1:7001; }\n"
+    );
     scratch.write("site.yaml", "services: [{name: cart, port: 1}]");
     render().fails(14, "from 4 lines to 1");
     scratch.run("accept out/services").success();
@@ -81,11 +86,15 @@ fn the_example_guards_a_folder() {
 #[test]
 fn writing_in_place_keeps_the_inode_and_backs_up_a_copy() {
     let scratch = Scratch::with_rollout_examples();
-    let render = |flags| scratch.render(&format!("-once -config mounted.hcl {flags}"), &[]).success();
+    let render =
+        |flags| scratch.render(&format!("-once -config mounted.hcl {flags}"), &[]).success();
     render("-timeout 10m");
     fs::hard_link(scratch.path("out/greeting.txt"), scratch.path("mounted")).unwrap();
     scratch.write("site.yaml", "greeting: hi");
-    assert_eq!(render("-diff"), "--- out/greeting.txt\n+++ out/greeting.txt\n@@ -1 +1 @@\n-hello\n+hi\n");
+    assert_eq!(
+        render("-diff"),
+        "--- out/greeting.txt\n+++ out/greeting.txt\n@@ -1 +1 @@\n-hello\n+hi\n"
+    );
 
     let more = "in_place    = true\nbackup = true\nperms = \"0640\"";
     scratch.write("mounted.hcl", &scratch.read("mounted.hcl").replace("in_place    = true", more));

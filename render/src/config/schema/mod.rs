@@ -11,6 +11,7 @@ mod merge;
 mod scalars;
 mod shorthand;
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -39,6 +40,7 @@ blocks! {
         plugin_dir: Vec<PathBuf>,
         reload_signal: Option<SignalName>,
         show_secrets: Option<bool>,
+        source: BTreeMap<String, Source>,
         state_dir: Option<PathBuf>,
         syslog: Syslog,
         template: Repeated<Template>,
@@ -76,6 +78,14 @@ blocks! {
         uid: Option<Account>,
         user: Option<Account>,
         wait: Wait,
+    }
+
+    Source {
+        credential_files: BTreeMap<String, Option<PathBuf>>,
+        credentials: BTreeMap<String, Option<String>>,
+        options: BTreeMap<String, Option<String>>,
+        retry: Retry,
+        url: Option<String>,
     }
 
     Exec {

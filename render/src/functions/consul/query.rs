@@ -47,5 +47,5 @@ pub fn unless_near<'o>(query: &[u8], order: &'o [&'o str]) -> &'o [&'o str] {
 pub fn named(label: &str, text: &[u8], selector: Selector) -> Query {
     let name = query_name(label, text);
     let is_local = selector.params.iter().any(|(name, value)| name == "near" && value == "_agent");
-    Query { source: "consul".into(), selector, name, shareable: !is_local }
+    Query { source: "consul".into(), selector, name, shareable: !is_local, is_guess: false }
 }

@@ -74,7 +74,13 @@ fn parse(query: &[u8]) -> Result<(Scanner<'_>, &str, &str)> {
 
 fn in_region(mut scanner: Scanner, selector: Selector, name: String) -> Result<Query> {
     let selector = with(selector, "region", scanner.marked('@', ".-")?);
-    scanner.end().map(|()| Query { source: SOURCE.into(), selector, name, shareable: true })
+    scanner.end().map(|()| Query {
+        source: SOURCE.into(),
+        selector,
+        name,
+        shareable: true,
+        is_guess: false,
+    })
 }
 
 fn instances(answer: &mut Answer, tag: &str) -> Result<Value> {

@@ -40,6 +40,7 @@ pub(super) fn register(functions: &mut Functions) {
         get(run, &VARIABLE, query).map(|found| found.unwrap_or_else(|| ITEMS.zero()))
     });
     functions.add("nomadVarExists", |run: &mut Context, query: &[u8]| {
+        run.host::<Host>()?.run.expects_secrets = true;
         get(run, &EXISTS, query).map(|found| found.is_some_and(|it| it.is_true()))
     });
     for (name, lookup) in [("nomadVarList", &LIST), ("nomadVarListSafe", &SAFE_LIST)] {
@@ -85,7 +86,13 @@ fn placed(
 ) -> Result<Query> {
     let selector =
         with(with(selector, "namespace", namespace), "region", scanner.marked('.', "-")?);
-    scanner.end().map(|()| Query { source: SOURCE.into(), selector, name, shareable: false })
+    scanner.end().map(|()| Query {
+        source: SOURCE.into(),
+        selector,
+        name,
+        shareable: false,
+        is_guess: false,
+    })
 }
 
 fn listing(answer: &mut Answer) -> Result<Value> {

@@ -67,7 +67,7 @@ pub fn list(path: &[u8]) -> Result<Query> {
 
 fn named(label: &str, suffix: &str, selector: Selector) -> Query {
     let name = format!("{label}({}{suffix})", selector.name.escape_debug());
-    Query { source: "vault".into(), selector, name, shareable: false }
+    Query { source: "vault".into(), selector, name, shareable: false, is_guess: false }
 }
 
 /// The path, and what follows its `?`.

@@ -1,4 +1,4 @@
-//! `secret` and `secrets`.
+//! `secret`, its optional forms, and `secrets`.
 
 use liveconf_template::call::Rest;
 use liveconf_template::time::{RFC3339, TIME, Time, Zone};
@@ -9,8 +9,8 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
 use super::request::{self, Write};
-use crate::data::{Answer, Lookup};
-use crate::functions::decode::{Text, record, spec};
+use crate::data::{Answer, Lookup, Query};
+use crate::functions::decode::{Text, field, record, spec};
 use crate::host::Host;
 
 record!("dependency.Secret" as SECRET {
@@ -29,6 +29,16 @@ static READ: Lookup = Lookup {
     query: |arguments| request::read(arguments[0]),
     decode: |answer, _| secret(answer),
     keeps_last: true,
+};
+
+/// Nil for a secret that is absent. One that is denied, or cannot be had, holds the template.
+static OPTIONAL: Lookup = Lookup {
+    query: |arguments| {
+        let query = request::read(arguments[0])?;
+        Ok(Query { selector: query.selector.param("optional", "true"), ..query })
+    },
+    decode: |answer, _| Ok(Some(secret(answer)?.unwrap_or_default())),
+    keeps_last: false,
 };
 
 static WRITE: Lookup = Lookup {
@@ -56,6 +66,10 @@ pub(super) fn register(functions: &mut Functions) {
             }
         }
     });
+    functions.add("secretExists", |run: &mut Context, path: &[u8]| {
+        optional(run, path).map(|secret| secret.is_some())
+    });
+    functions.add("secretOrDefault", or_default);
     functions.add("secrets", |run: &mut Context, path: &[u8]| {
         let names = match path {
             [] => None,
@@ -63,6 +77,32 @@ pub(super) fn register(functions: &mut Functions) {
         };
         Ok::<_, Error>(names.unwrap_or_else(|| STRING_LIST.zero()))
     });
+}
+
+fn optional(run: &mut Context, path: &[u8]) -> Result<Option<Value>> {
+    let host = run.host::<Host>()?;
+    host.run.expects_secrets = true;
+    Ok(host.look_up(&OPTIONAL, &[path])?.filter(|secret| !secret.is_nil()))
+}
+
+/// The secret, or one field of it in either version of KV.
+fn or_default(run: &mut Context, path: &[u8], rest: &[Value]) -> Result<Value> {
+    let (name, default) = match rest {
+        [default] => (None, default),
+        [name @ Value::Str(_), default] => (Some(name), default),
+        _ => return Err(Error::new("takes a path, an optional field's name, and a default")),
+    };
+    // The default stands in for a secret, and may be one.
+    run.host::<Host>()?.run.note_secret_arguments();
+    let found = optional(run, path)?.and_then(|secret| {
+        let Some(name) = name else { return Some(secret) };
+        let Value::Map(data) = field(&secret, "Data") else { return None };
+        match (data.get_str("data"), data.get_str("metadata")) {
+            (Some(Value::Map(versioned)), Some(Value::Map(_))) => versioned.get(name),
+            _ => data.get(name),
+        }
+    });
+    Ok(found.filter(|found| !found.is_nil()).unwrap_or_else(|| default.clone()))
 }
 
 #[derive(Default, Deserialize)]

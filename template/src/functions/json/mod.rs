@@ -3,7 +3,7 @@
 mod read;
 mod write;
 
-pub(crate) use read::{unmarshal, unmarshal_keeping_digits};
+pub(crate) use read::{Numbers, unmarshal, unmarshal_as};
 pub(crate) use write::{Style, marshal};
 
 use crate::{Context, Functions, Map, Result, Value, types};

@@ -9,12 +9,22 @@ use crate::{Depth, Error, Limits, Map, Result, Str, Value, types};
 
 /// The value that `text` spells. Every number is a `float64`.
 pub(crate) fn unmarshal(text: &[u8], limits: &Limits) -> Result<Value> {
-    read(Reader { text, at: 0, budget: Budget::new(limits), keeps_digits: false })
+    read(Reader { text, at: 0, budget: Budget::new(limits), numbers: Numbers::Float })
 }
 
-/// The same, but every number is a `json.Number`.
-pub(crate) fn unmarshal_keeping_digits(text: &[u8]) -> Result<Value> {
-    read(Reader { text, at: 0, budget: Budget::new(&Limits::default()), keeps_digits: true })
+/// What a number becomes.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Numbers {
+    Float,
+    /// A `json.Number`.
+    Digits,
+    /// An `int` if it is one, and else a `float64`.
+    Natural,
+}
+
+/// The same for a server's text, with a choice of numbers.
+pub(crate) fn unmarshal_as(text: &[u8], numbers: Numbers) -> Result<Value> {
+    read(Reader { text, at: 0, budget: Budget::new(&Limits::default()), numbers })
 }
 
 fn read(mut reader: Reader) -> Result<Value> {
@@ -27,7 +37,7 @@ struct Reader<'a> {
     text: &'a [u8],
     at: usize,
     budget: Budget,
-    keeps_digits: bool,
+    numbers: Numbers,
 }
 
 impl Reader<'_> {
@@ -93,11 +103,16 @@ impl Reader<'_> {
             let _signed = self.take(b"+") || self.take(b"-");
             self.digits()?;
         }
-        if self.keeps_digits {
+        if self.numbers == Numbers::Digits {
             return Ok(Value::named_str(&types::JSON_NUMBER, &self.text[start..self.at]));
         }
-        let number = String::from_utf8_lossy(&self.text[start..self.at]).parse::<f64>();
-        let number = number.ok().filter(|n| n.is_finite());
+        let digits = String::from_utf8_lossy(&self.text[start..self.at]);
+        if self.numbers == Numbers::Natural
+            && let Ok(integer) = digits.parse()
+        {
+            return Ok(Value::int(integer));
+        }
+        let number = digits.parse::<f64>().ok().filter(|n| n.is_finite());
         number.map(Value::Float).ok_or_else(|| self.expected("a smaller number"))
     }
 
