@@ -2,6 +2,7 @@ mod environment;
 mod example;
 mod keys;
 mod merging;
+mod nomad;
 mod values;
 mod vault;
 
@@ -41,6 +42,19 @@ fn option<'a>(config: &'a Config, name: &str) -> Option<&'a str> {
 
 fn option_of<'a>(source: &'a SourceConfig, name: &str) -> Option<&'a str> {
     source.options.iter().find(|it| it.0 == name).map(|it| it.1.as_str())
+}
+
+/// Its options and credentials, each as `NAME=VALUE`, and sorted.
+fn given_to(source: &SourceConfig) -> String {
+    let SourceConfig { options, credentials, .. } = source;
+    let credentials = credentials.iter().map(|(name, credential)| match credential {
+        Credential::Value(value) => format!("!{name}={}", value.escape_ascii()),
+        Credential::File(_) => panic!("{name} is a file"),
+    });
+    let options = options.iter().map(|(name, value)| format!("{name}={value}"));
+    let mut all: Vec<_> = options.chain(credentials).collect();
+    all.sort();
+    all.join(" ")
 }
 
 /// A file's is its path after `@`.

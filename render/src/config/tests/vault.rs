@@ -2,17 +2,8 @@
 
 use super::*;
 
-/// Its options and credentials, each as `NAME=VALUE`, and sorted.
 fn given(config: &Config) -> String {
-    let SourceConfig { options, credentials, .. } = &config.sources["vault"];
-    let credentials = credentials.iter().map(|(name, credential)| match credential {
-        Credential::Value(value) => format!("!{name}={}", value.escape_ascii()),
-        Credential::File(_) => panic!("{name} is a file"),
-    });
-    let options = options.iter().map(|(name, value)| format!("{name}={value}"));
-    let mut all: Vec<_> = options.chain(credentials).collect();
-    all.sort();
-    all.join(" ")
+    given_to(&config.sources["vault"])
 }
 
 #[test]

@@ -46,8 +46,9 @@ pub fn fits(certificate: &TbsCertificate, request: &Write, now: SystemTime) -> b
         request.get(name).is_none_or(|value| check(value) == Some(true))
     };
     let takes_names_from_csr = request.get("csr").is_some() && request.get("common_name").is_none();
-    (takes_names_from_csr || subject(rfc4519::CN) == one("common_name"))
-        && (takes_names_from_csr || has_the_names(certificate, request) == Some(true))
+    let is_named_alike = subject(rfc4519::CN) == one("common_name")
+        && has_the_names(certificate, request) == Some(true);
+    (takes_names_from_csr || is_named_alike)
         && subject(rfc4519::SERIAL_NUMBER) == one("serial_number")
         && subject(rfc4519::UID) == listed(request, "user_ids").map(String::from).collect()
         && holds("format", &|format| Some(format.starts_with("pem")))
