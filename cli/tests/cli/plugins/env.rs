@@ -31,6 +31,14 @@ fn it_serves_the_variables_with_the_prefix() {
 }
 
 #[test]
+fn a_template_reads_from_it() {
+    let scratch = with_env_plugin();
+    scratch.write("in", "{{ range resources `env://APP_` `variable` }}{{ .spec.value }}{{ end }}");
+    let mut command = scratch.command("render -once -dry -plugin-dir plugins -template in");
+    assert_eq!(Run::of(command.env("APP_A", "1").env("APP_B", "2")).success(), "> \n12");
+}
+
+#[test]
 fn text_is_escaped_and_other_bytes_are_base64() {
     let scratch = with_env_plugin();
     let spec = |value: &[u8]| {

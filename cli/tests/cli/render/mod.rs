@@ -21,6 +21,7 @@ mod outages;
 mod owed;
 mod placeholders;
 mod reload;
+mod resources;
 mod secrecy;
 mod signals;
 mod usage;

@@ -2,6 +2,7 @@
 
 mod certificates;
 mod leases;
+mod optional;
 mod secrecy;
 mod writes;
 
