@@ -117,7 +117,8 @@ fn query(arguments: &[&[u8]], narrow: impl FnOnce(Selector) -> Selector) -> Resu
 /// A selector with no namespace covers them all, where a key with none means none. Files and
 /// kubectl put a document that names none in `default`.
 fn in_namespace(answer: &mut Answer, arguments: &[&[u8]]) -> Result<Option<Value>> {
-    let within = |name: &[u8]| answer.resources().iter().find(|it| it.namespace().as_bytes() == name);
+    let within =
+        |name: &[u8]| answer.resources().iter().find(|it| it.namespace().as_bytes() == name);
     let found = within(arguments[2]).or_else(|| within(b"default"));
     found.map_or(Ok(Value::Nil), document).map(Some)
 }

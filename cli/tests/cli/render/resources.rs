@@ -1,7 +1,5 @@
 //! Any store in a template.
 
-use std::fs;
-
 use liveconf_testkit::consul::{Consul, Options};
 use liveconf_testkit::kubernetes::Cluster;
 use liveconf_testkit::mock::{Mock, Response};
@@ -32,9 +30,13 @@ fn render(source: &str) -> Run {
 #[test]
 fn documents_are_whole_and_can_be_narrowed() {
     let names = |narrowing| {
-        format!("{{{{ range resources `fs://config` `rule` {narrowing} }}}}{{{{ .spec.port }}}};{{{{ end }}}}")
+        format!(
+            "{{{{ range resources `fs://config` `rule` {narrowing} }}}}{{{{ .spec.port }}}};{{{{ end }}}}"
+        )
     };
-    let one = |key, then| format!("{{{{ with resource `./config` `{key}` }}}}{then}{{{{ else }}}}none{{{{ end }}}}");
+    let one = |key, then| {
+        format!("{{{{ with resource `./config` `{key}` }}}}{then}{{{{ else }}}}none{{{{ end }}}}")
+    };
     for (source, expected) in [
         (names(""), "8080;5432;80;"),
         (names("`shop`"), "5432;80;"),
@@ -43,7 +45,10 @@ fn documents_are_whole_and_can_be_narrowed() {
         (names("`tier in (front)`"), "80;"),
         (names("`nowhere`"), ""),
         (one("web.rule.shop", "{{ add 1 .spec.port }} {{ eq .spec.port 80 }}"), "81 true"),
-        (one("web.rule.shop", "{{ toJSON .spec }}"), r#"{"big":9007199254740993,"port":80,"share":0.5}"#),
+        (
+            one("web.rule.shop", "{{ toJSON .spec }}"),
+            r#"{"big":9007199254740993,"port":80,"share":0.5}"#,
+        ),
         (one("web.rule", "{{ .spec.port }} {{ .metadata.labels.tier }}"), "8080 <no value>"),
         (one("db.v2.rule.shop", "{{ .kind }} {{ .metadata.name }}"), "rule db.v2"),
         (one("db.v2.rule", "found"), "none"),
@@ -68,15 +73,16 @@ fn mistakes_are_named() {
 fn files_are_followed_and_a_broken_or_missing_folder_is_never_empty() {
     let source = "{{ range resources `fs://config` `rule` `shop` }}{{ .spec.port }};{{ end }}";
     let scratch = Scratch::with(&[("in", source)]);
+    scratch.render("", &["in:out"]).fails(14, "config: No such file");
+    scratch.write("config/rules.yaml", BROKEN);
     let daemon = scratch.daemon("", &["in:out"]);
     daemon.logs("waits for resources(rule in shop from fs://config)");
-    assert_eq!(scratch.names(), "in");
+    assert_eq!(scratch.names(), "config in");
 
-    scratch.write("new/rules.yaml", RULES);
-    fs::rename(scratch.path("new"), scratch.path("config")).unwrap();
+    scratch.write("config/rules.yaml", RULES);
     scratch.becomes("out", "5432;80;");
     scratch.write("config/rules.yaml", BROKEN);
-    daemon.logs("rules.yaml:");
+    daemon.logs_times("[WARN] (view)", 2);
     assert_eq!(scratch.read("out"), "5432;80;");
     scratch.write("config/rules.yaml", &RULES.replace("5432", "1"));
     scratch.becomes("out", "1;80;");
@@ -85,10 +91,15 @@ fn files_are_followed_and_a_broken_or_missing_folder_is_never_empty() {
 #[test]
 fn one_templates_change_to_a_document_reaches_no_other() {
     let get = "(resource `fs://config` `web.rule`).spec";
-    let (changer, reader) = (format!("{{{{ sprig_set {get} `port` 1 }}}}"), format!("{{{{ {get} }}}}"));
-    let scratch = Scratch::with(&[("changer", &changer), ("reader", &reader), ("config/r.yaml", RULES)]);
+    let (changer, reader) =
+        (format!("{{{{ sprig_set {get} `port` 1 }}}}"), format!("{{{{ {get} }}}}"));
+    let scratch =
+        Scratch::with(&[("changer", &changer), ("reader", &reader), ("config/r.yaml", RULES)]);
     scratch.render("-once", &["changer:one", "reader:two"]).success();
-    assert_eq!((scratch.read("one"), scratch.read("two")), ("map[port:1]".into(), "map[port:8080]".into()));
+    assert_eq!(
+        (scratch.read("one"), scratch.read("two")),
+        ("map[port:1]".into(), "map[port:8080]".into())
+    );
 }
 
 #[test]
@@ -115,7 +126,9 @@ fn a_confined_template_has_only_named_sources() {
 fn a_token_goes_only_where_it_was_meant_to() {
     let stranger = Mock::start(|_| Response::new(403, "no"));
     let address = stranger.address();
-    let own = format!("source \"own\" {{\n url = \"consul://{address}\"\n credentials {{ token = \"own-marker\" }}\n}}");
+    let own = format!(
+        "source \"own\" {{\n url = \"consul://{address}\"\n credentials {{ token = \"own-marker\" }}\n}}"
+    );
     let scratch = Scratch::with(&[("hcl", &own)]);
     for (store, kind) in [
         (format!("consul://{address}"), "key"),
@@ -128,11 +141,15 @@ fn a_token_goes_only_where_it_was_meant_to() {
         scratch.write("in", &format!("{{{{ resources `{store}` `{kind}` }}}}"));
         let before = stranger.requests().len();
         let mut command = scratch.render_command("-config hcl -log-level trace", &["in:out"]);
-        let tokens = ["CONSUL_HTTP_TOKEN", "VAULT_TOKEN", "NOMAD_TOKEN"].map(|name| (name, "env-marker"));
+        let tokens =
+            ["CONSUL_HTTP_TOKEN", "VAULT_TOKEN", "NOMAD_TOKEN"].map(|name| (name, "env-marker"));
         let daemon = Daemon::spawn(command.envs(tokens));
         daemon.logs("waits for");
         let sent = format!("{:?}", &stranger.requests()[before..]);
-        assert!(!sent.contains("env-marker") && !daemon.log().contains("-marker"), "{store}: {sent}");
+        assert!(
+            !sent.contains("env-marker") && !daemon.log().contains("-marker"),
+            "{store}: {sent}"
+        );
         assert_eq!(sent.contains("own-marker"), store == "own");
     }
 }
@@ -151,7 +168,8 @@ fn a_file_that_may_come_to_hold_a_secret_is_private_from_the_start() {
 
 #[test]
 fn one_template_mixes_kubernetes_files_consul_and_vault() {
-    let (cluster, consul, vault) = (Cluster::start(&[]), Consul::start(Options::default()), Vault::start(&[]));
+    let (cluster, consul, vault) =
+        (Cluster::start(&[]), Consul::start(Options::default()), Vault::start(&[]));
     let source = "{{ range resources `k8s://` `Service` `default` }}{{ .metadata.name }}{{ end }} \
         {{ with resource `k8s://` `late.ConfigMap.default` }}{{ .data.a }}{{ else }}none{{ end }} \
         {{ (resource `fs://config` `web.rule`).spec.port }} {{ key `a` }} \
@@ -159,8 +177,14 @@ fn one_template_mixes_kubernetes_files_consul_and_vault() {
     let scratch = Scratch::with(&[("in", source), ("config/rules.yaml", RULES)]);
     consul.put_key("a", "1");
     vault.put("secret/data/db", &json!({"data": {"password": "p"}}));
-    let flags = format!("-consul-addr {} -vault-addr http://{} -vault-token {ROOT_TOKEN}", consul.address(), vault.address());
-    let daemon = Daemon::spawn(scratch.render_command(&flags, &["in:out"]).env("KUBECONFIG", cluster.admin_kubeconfig()));
+    let flags = format!(
+        "-consul-addr {} -vault-addr http://{} -vault-token {ROOT_TOKEN}",
+        consul.address(),
+        vault.address()
+    );
+    let daemon = Daemon::spawn(
+        scratch.render_command(&flags, &["in:out"]).env("KUBECONFIG", cluster.admin_kubeconfig()),
+    );
     scratch.becomes("out", "kubernetes none 8080 1 p");
     cluster.kubectl(&["create", "configmap", "late", "--from-literal=a=here"]);
     consul.put_key("a", "2");
@@ -172,7 +196,8 @@ fn one_template_mixes_kubernetes_files_consul_and_vault() {
 #[test]
 fn the_example_renders() {
     let scratch = Scratch::with(&[]);
-    let mut command = scratch.render_command("-once -dry -config examples/any-store/render.hcl", &[]);
+    let mut command =
+        scratch.render_command("-once -dry -config examples/any-store/render.hcl", &[]);
     let printed = Run::of(command.current_dir(in_repository(""))).success();
     assert_eq!(printed, "> routes.txt\nweb: stable=90 canary=10\n2 subsets\n");
 }

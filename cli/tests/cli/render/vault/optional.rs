@@ -21,7 +21,8 @@ fn absent_gives_the_default_and_is_followed() {
 
 #[test]
 fn a_field_is_found_in_version_one_and_may_be_missing() {
-    let source = "{{ secretOrDefault `old/db` `user` `none` }} {{ secretOrDefault `old/db` `port` 5432 }}";
+    let source =
+        "{{ secretOrDefault `old/db` `user` `none` }} {{ secretOrDefault `old/db` `port` 5432 }}";
     let site = Site::with(&[("in", source)]);
     site.vault.mount_kv("old", 1);
     site.vault.put("old/db", &json!({"user": "u"}));
@@ -32,7 +33,8 @@ fn a_field_is_found_in_version_one_and_may_be_missing() {
 #[test]
 fn denied_and_down_are_not_absent() {
     let mut site = Site::with(&[("in", SOURCE)]);
-    let attempt = |site: &Site| site.scratch.render(&site.flags("-once -vault-retry=false"), &["in:out"]);
+    let attempt =
+        |site: &Site| site.scratch.render(&site.flags("-once -vault-retry=false"), &["in:out"]);
     site.token = site.vault.token(&json!({"policies": ["default"]}));
     attempt(&site).fails(14, "gave up on vault.read(secret/db)");
     site.vault.seal();
