@@ -6,6 +6,18 @@ use foldhash::HashSet;
 use liveconf_core::{Fault, FaultCode, Snapshot, SubscriptionId, Update};
 use log::{info, warn};
 
+/// Words of a cause that are the same for any query, and so may be repeated for a private one.
+const REASONS: [&str; 8] = [
+    "no secret exists at this path",
+    "this version of the secret was deleted",
+    "this version of the secret was destroyed",
+    "nothing is mounted at this path",
+    "access is forbidden",
+    "the token is expired, revoked or unknown",
+    "Vault is sealed",
+    "cannot renew the lease",
+];
+
 /// Why a watch gets no answer, or no new one.
 pub struct Trouble {
     pub since: Instant,
@@ -41,9 +53,43 @@ pub(super) fn log_changes(
 }
 
 pub(super) fn describe(fault: &Fault, private: bool) -> String {
-    if private {
-        format!("{}; the rest is withheld, as the query may hold a secret", fault.code.as_str())
-    } else {
-        fault.to_string()
+    if !private {
+        return fault.to_string();
+    }
+    let reason = REASONS.iter().find(|reason| fault.cause.contains(*reason));
+    let reason = reason.map(|it| format!(": {it}")).unwrap_or_default();
+    let (code, left) = (fault.code.as_str(), time_left(&fault.cause).unwrap_or_default());
+    format!("{code}{reason}{left}; the rest is withheld, as the query may hold a secret")
+}
+
+/// The clause that ends a cause, if it says how long a credential lasts and nothing else.
+fn time_left(cause: &str) -> Option<&str> {
+    const LEAD: &str = "; the credential has ";
+    let clause = &cause[cause.rfind(LEAD)?..];
+    let rest = &clause[LEAD.len()..];
+    let unit = rest.trim_start_matches(|it: char| it.is_ascii_digit());
+    let is_time = matches!(rest, "expired" | "under 1s left")
+        || matches!(unit, "s left" | "m left" | "h left");
+    is_time.then_some(clause)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_private_fault_keeps_only_stock_words() {
+        for (cause, kept) in [
+            (
+                "pw: Vault is sealed; the credential has 3m left",
+                ": Vault is sealed; the credential has 3m left",
+            ),
+            ("pw; the credential has expired", "; the credential has expired"),
+            ("pw; the credential has pw left", ""),
+            ("; the credential has 3s left, pw", ""),
+        ] {
+            let said = describe(&Fault::new(FaultCode::Unavailable, "pw", cause), true);
+            assert_eq!(said.split_once("; the rest").unwrap().0, format!("unavailable{kept}"));
+        }
     }
 }

@@ -7,7 +7,7 @@ use liveconf_testkit::consul::{Consul, Options};
 use liveconf_testkit::wait_for;
 use serde_json::json;
 
-use super::Site;
+use super::{Daemon, Site};
 
 const MARKER: &str = "hunter2";
 
@@ -83,4 +83,41 @@ fn files_and_backups_are_private_and_nothing_else_holds_the_marker() {
     for text in [daemon.log(), shared().to_string(), published, state] {
         assert!(!text.contains(MARKER), "{text}");
     }
+}
+
+#[track_caller]
+fn warns_without_the_marker(daemon: &Daemon, words: &str) {
+    let is_it = |line: &str| ["WARN", "withheld", words].iter().all(|it| line.contains(it));
+    wait_for(words, || daemon.log().lines().any(is_it));
+    assert!(!daemon.log().contains(MARKER), "{}", daemon.log());
+}
+
+#[test]
+fn a_withheld_fault_still_says_why() {
+    let mut site = marked();
+    for (name, end) in [("deleted", "delete"), ("destroyed", "destroy")] {
+        site.vault.put(&format!("secret/data/{MARKER}-{name}"), &json!({"data": {"a": "b"}}));
+        site.vault.put(&format!("secret/{end}/{MARKER}-{name}"), &json!({"versions": [1]}));
+    }
+    let text = "{{ with secret `secret/a` }}{{ range $end := split `,` `missing,deleted,destroyed` }}\
+                {{ secret (print `secret/` (secret `secret/a`).Data.data.deep.v `-` $end) }}{{ end }}{{ end }}";
+    site.scratch.write("in", text);
+    let daemon = site.daemon("", &["in:out"]);
+    for words in ["no secret exists", "was deleted", "was destroyed"] {
+        warns_without_the_marker(&daemon, words);
+    }
+    site.token = site.token_for("secret/data/a", "1h");
+    warns_without_the_marker(&site.daemon("", &["in:other"]), "access is forbidden");
+}
+
+#[test]
+fn a_withheld_fault_still_says_how_long_is_left() {
+    let text = "{{ with secret `leased/name` }}{{ secret (print `leased/` .Data.v) }}{{ end }}";
+    let site = Site::leasing("4s", "1h", &[("in", text)]);
+    site.vault.put("leased/name", &json!({"v": MARKER}));
+    site.vault.put(&format!("leased/{MARKER}"), &json!({"password": "p", "ttl": "4s"}));
+    let daemon = site.daemon("", &["in:out"]);
+    wait_for("the lease", || site.scratch.path("out").exists());
+    site.vault.seal();
+    warns_without_the_marker(&daemon, "Vault is sealed; the credential has");
 }
