@@ -20,6 +20,11 @@ fn emit(context: &mut Context, name: &[u8], contents: &[u8]) -> Result<Str> {
     };
     // The name may be a placeholder, and an error would keep the run from finding more to ask for.
     if run.incomplete {
+        // The file may hold a certificate to reuse.
+        if !run.certificates.is_empty() && emitted.len() < MOST_FILES {
+            let name = str::from_utf8(name).ok().filter(|name| check_name(name).is_ok());
+            emitted.extend(name.map(|name| (name.into(), Vec::new())));
+        }
         return Ok(Str::EMPTY);
     }
     let refuse = |why| Error::new(why).quoting(name);

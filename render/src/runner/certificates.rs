@@ -18,6 +18,10 @@ impl Runner {
         if uses.is_empty() {
             return;
         }
+        if let Some(folder) = &self.jobs[id].config.rollout.destination_dir {
+            let names = run.emitted.iter().flat_map(|emitted| emitted.keys());
+            run.side_files.extend(names.map(|name| folder.join(name)));
+        }
         let purposes = self.host.certificates.note_run(key, uses, &run.side_files);
         if is_complete && !self.config.dry {
             self.state.update(key, |record| record.certificates = purposes);

@@ -185,3 +185,41 @@ fn a_reused_certificate_needs_no_vault_and_is_still_a_secret() {
     assert_eq!(site.scratch.read("new"), site.scratch.read("out"));
     assert_eq!(site.scratch.path("new").metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
+
+#[test]
+fn emitted_certificates_are_reused_through_a_check() {
+    let site = site("ec");
+    let emit = "{{ emit (print $name `.crt`) .Cert }}{{ emit (print `keys/` $name) .Key }}";
+    let each = with("`pki/issue/a` (print `common_name=` $name)", emit);
+    site.scratch
+        .write("in", &format!("{{{{ range $name := split `,` `a,b` }}}}{each}{{{{ end }}}}"));
+    let config = r#"template { source = "in" destination_dir = "tls" check_command = "true" }"#;
+    site.scratch.write("c.hcl", config);
+    let issued = || {
+        let run = site.scratch.render(&site.flags("-once -config c.hcl"), &[]);
+        assert_eq!(run.code, 0, "{}", run.stderr);
+        (site.count(ISSUE), ["tls/a.crt", "tls/keys/b"].map(|name| site.scratch.read(name)))
+    };
+    let first = issued();
+    assert_eq!((first.0, issued()), (2, first.clone()));
+    fs::remove_file(site.scratch.path("tls/keys/b")).unwrap();
+    let (count, [a, b]) = issued();
+    assert!(count == 3 && a == first.1[0] && b != first.1[1] && b.contains("PRIVATE KEY"));
+}
+
+#[test]
+fn a_reused_certificate_that_falls_due_in_an_outage_says_how_long_it_has_left() {
+    let site = site("ec");
+    site.scratch.write("in", &with(&format!("{WEB} `ttl=30s`"), "{{ .Cert }}{{ .Key }}"));
+    site.scratch.write("c.hcl", "vault { lease_renewal_threshold = 0.5 }");
+    site.once(&["in:out"]);
+    let old = site.scratch.read("out");
+    site.proxy.refuse();
+    let daemon = site.daemon("-config c.hcl", &["in:out"]);
+    let words = ["WARN", "has not replaced a certificate", "s left"];
+    let is_warning = |line: &&str| words.iter().all(|it| line.contains(it));
+    wait_for("two warnings", || daemon.log().lines().filter(is_warning).count() >= 2);
+    assert_eq!(site.scratch.read("out"), old);
+    site.proxy.forward();
+    wait_for("a new certificate", || site.scratch.read("out") != old);
+}

@@ -8,14 +8,14 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::rc::Rc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use foldhash::{HashMap, HashSet};
 use liveconf_template::Str;
-use log::info;
+use log::{info, warn};
 
 use super::fit;
-use super::recover::recover;
+use super::recover::{Stock, recover};
 use super::value::Parts;
 use crate::data::fingerprint;
 use crate::functions::vault::request::Write;
@@ -23,6 +23,8 @@ use crate::state::{Key, State};
 
 /// A reused certificate is replaced up to this share of its life early.
 const JITTER: f64 = 0.05;
+/// How long Vault may take to replace one before that is worth a warning.
+const GRACE: Duration = Duration::from_secs(1);
 
 /// What one call was given.
 pub struct Use {
@@ -60,10 +62,13 @@ struct Entry {
     is_lacking: bool,
     held: Option<Held>,
     is_issuing: bool,
+    /// Whether a template has been given `held` since it was last found to be due.
+    is_overdue: bool,
 }
 
 struct Held {
     parts: Rc<Parts>,
+    /// When to replace it and, from then on, when to say that it has not been.
     due: SystemTime,
     expires: SystemTime,
 }
@@ -111,6 +116,7 @@ impl Certificates {
                     Some(certificate)
                 }
                 Served::Held { lacked, is_trial, is_certain } => {
+                    entry.is_overdue = entry.is_issuing;
                     entry.add_files([reader.path().into()].iter().chain(side_files));
                     if lacked.get() {
                         entry.content.remove(reader);
@@ -131,8 +137,9 @@ impl Certificates {
 
     /// Searches and decides, and returns the destinations whose templates must run again.
     pub fn settle(&mut self, threshold: f64, state: &mut State) -> HashSet<Key> {
+        let mut stock = Stock::default();
         for request in std::mem::take(&mut self.unsettled) {
-            let found = self.search(&request, threshold, state);
+            let found = self.search(&request, threshold, state, &mut stock);
             let Some(entry) = self.entries.get_mut(&request) else { continue };
             let is_lacking = std::mem::take(&mut entry.is_lacking);
             entry.has_new_files = false;
@@ -155,27 +162,45 @@ impl Certificates {
         self.next_due
     }
 
-    /// Has Vault asked for those that are due. They are served until it answers.
+    /// Has Vault asked for those that are due. They are served until it answers, with warnings.
     pub fn replace_due(&mut self, now: SystemTime) {
         if self.next_due.take_if(|due| *due <= now).is_none() {
             return;
         }
-        for (request, entry) in self.entries.iter_mut().filter(|(_, entry)| !entry.is_issuing) {
-            let Some(held) = &entry.held else { continue };
+        for entry in self.entries.values_mut() {
+            let Some(held) = &mut entry.held else { continue };
             if held.due <= now {
-                let left = held.expires.duration_since(now).unwrap_or_default().as_secs();
-                let path = &request.path;
-                info!(target: "view", "replacing a certificate of {path:?}, which has {left}s left");
-                entry.is_issuing = true;
+                // The request may have come from a secret, so a destination names it.
+                let place = entry.readers.iter().map(Key::path).min().unwrap_or("".as_ref());
+                let left = held.expires.duration_since(now).unwrap_or_default();
+                let life = life_left(left);
+                if !std::mem::replace(&mut entry.is_issuing, true) {
+                    info!(target: "view", "replacing a certificate for {place:?}, which {life}");
+                    held.due = now + GRACE;
+                } else {
+                    // If not, its templates have stopped making the call, or have yet to run.
+                    if std::mem::take(&mut entry.is_overdue) {
+                        warn!(target: "view", "Vault has not replaced a certificate for {place:?}, which {life}");
+                    } else if left.is_zero() {
+                        continue;
+                    }
+                    let pause = if left.is_zero() { Duration::from_mins(5) } else { left / 4 };
+                    held.due = now + pause.clamp(GRACE, Duration::from_hours(1));
+                }
                 self.outdated.extend(entry.readers.iter().cloned());
-            } else {
-                self.next_due = self.next_due.into_iter().chain([held.due]).min();
             }
+            self.next_due = self.next_due.into_iter().chain([held.due]).min();
         }
     }
 
     /// More than the entry holds, if its new files give that.
-    fn search(&self, request: &Write, threshold: f64, state: &mut State) -> Option<Held> {
+    fn search(
+        &self,
+        request: &Write,
+        threshold: f64,
+        state: &mut State,
+        stock: &mut Stock,
+    ) -> Option<Held> {
         let entry = self.entries.get(request).filter(|it| it.has_new_files)?;
         let purposes: BTreeMap<_, _> =
             entry.readers.iter().flat_map(|key| state.get(key).certificates.clone()).collect();
@@ -190,7 +215,7 @@ impl Certificates {
         };
         let share = if threshold > 0.0 && threshold < 1.0 { threshold } else { 1.0 - JITTER };
         let share = share * (1.0 - JITTER * fastrand::f64());
-        let found = recover(&entry.files, request, share, is_free)?;
+        let found = recover(stock.load(&entry.files), request, share, is_free)?;
         let is_new = entry.held.as_ref().is_none_or(|held| *held.parts != found.parts);
         is_new.then(|| Held { parts: found.parts.into(), due: found.due, expires: found.expires })
     }
@@ -202,12 +227,19 @@ impl Entry {
     }
 
     fn add_files<'f>(&mut self, files: impl Iterator<Item = &'f PathBuf>) {
-        for file in files {
-            if !self.files.contains(file) {
-                self.files.push(file.clone());
-                self.has_new_files = true;
-            }
-        }
+        let mut known: HashSet<&PathBuf> = self.files.iter().collect();
+        let new: Vec<_> = files.filter(|file| known.insert(file)).cloned().collect();
+        self.has_new_files |= !new.is_empty();
+        self.files.extend(new);
+    }
+}
+
+fn life_left(left: Duration) -> String {
+    match left.as_secs() {
+        _ if left.is_zero() => "has expired".into(),
+        seconds @ ..120 => format!("has {seconds}s left"),
+        seconds @ ..7200 => format!("has {}m left", seconds / 60),
+        seconds => format!("has {}h left", seconds / 3600),
     }
 }
 

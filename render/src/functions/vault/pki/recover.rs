@@ -30,20 +30,41 @@ struct Found {
     fields: TbsCertificate,
 }
 
+/// What some files hold. One serves all the requests that search the same files.
+#[derive(Default)]
+pub struct Stock {
+    files: Vec<PathBuf>,
+    keys: Vec<pem::Block>,
+    authorities: Vec<Found>,
+    leaves: Vec<Found>,
+}
+
+impl Stock {
+    /// Reads the files, unless they are those that it has.
+    pub fn load(&mut self, files: &[PathBuf]) -> &Self {
+        if self.files != files {
+            let blocks = files.iter().flat_map(|it| pem::blocks(&read(it)));
+            let (keys, rest): (_, Vec<_>) = blocks.partition(|it| it.label.ends_with(pem::KEY));
+            let certificates =
+                rest.iter().filter(|it| it.label == pem::CERTIFICATE).filter_map(|it| {
+                    let fields = Certificate::from_der(&it.der).ok()?.tbs_certificate().clone();
+                    Some(Found { text: it.to_text(), fields })
+                });
+            let (authorities, leaves) = certificates.partition(Found::is_authority);
+            *self = Self { files: files.into(), keys, authorities, leaves };
+        }
+        self
+    }
+}
+
 /// The first certificate that fits, that `is_free` accepts, and that has used less than `share` of
 /// its life.
 pub fn recover(
-    files: &[PathBuf],
+    Stock { keys, authorities, leaves, .. }: &Stock,
     request: &Write,
     share: f64,
     is_free: impl Fn(&Str) -> bool,
 ) -> Option<Recovered> {
-    let blocks: Vec<_> = files.iter().flat_map(|it| pem::blocks(&read(it))).collect();
-    let certificates = blocks.iter().filter(|it| it.label == pem::CERTIFICATE).filter_map(|it| {
-        let fields = Certificate::from_der(&it.der).ok()?.tbs_certificate().clone();
-        Some(Found { text: it.to_text(), fields })
-    });
-    let (authorities, leaves): (Vec<_>, Vec<_>) = certificates.partition(Found::is_authority);
     let now = SystemTime::now();
     let leaf = leaves.iter().find(|leaf| {
         leaf.starts() <= now + fit::SKEW
@@ -51,8 +72,8 @@ pub fn recover(
             && fit::fits(&leaf.fields, request, now)
             && is_free(&leaf.text)
     })?;
-    let keys = blocks.iter().filter(|it| it.label.ends_with(pem::KEY));
-    let key = keys.filter(|it| fit::key_fits(&it.label, request)).find(|it| leaf.has_key(&it.der));
+    let key =
+        keys.iter().filter(|it| fit::key_fits(&it.label, request)).find(|it| leaf.has_key(&it.der));
 
     let mut chain = Vec::<&Found>::new();
     let mut last = leaf;
