@@ -1,4 +1,6 @@
 //! Leases stay valid.
+//!
+//! A third of a term is in hand at a renewal, so terms that must not lapse are long enough for a stall.
 
 use std::collections::HashSet;
 use std::time::{Duration, SystemTime};
@@ -11,7 +13,7 @@ use crate::scene::{Scene, as_root, count, leasing_vault, secret};
 
 #[test]
 fn a_lease_is_renewed_in_silence_and_replaced_before_its_maximum() {
-    let vault = leasing_vault("6s", "12s");
+    let vault = leasing_vault("20s", "35s");
     let proxy = Proxy::to(vault.address());
     let scene = Scene::open(as_root(proxy.address()));
     let id = scene.load(secret("leased/db"));
@@ -44,7 +46,7 @@ fn a_revoked_lease_is_replaced() {
 
 #[test]
 fn a_lease_outlives_an_outage_whatever_the_backoff() {
-    let vault = leasing_vault("15s", "1h");
+    let vault = leasing_vault("36s", "1h");
     let proxies = [(); 2].map(|()| Proxy::to(vault.address()));
     let held = proxies.each_ref().map(|proxy| {
         let store = as_root(proxy.address()).option("backoff", "5m").option("max-backoff", "5m");

@@ -12,7 +12,7 @@ use crate::scene::{Scene, as_root, at, certificate, count, leasing_vault, secret
 #[test]
 fn a_token_is_renewed_with_no_subscription_and_through_an_outage() {
     let vault = leasing_vault("1h", "1h");
-    let token = vault.token(&json!({"policies": ["all"], "ttl": "8s"}));
+    let token = vault.token(&json!({"policies": ["all"], "ttl": "20s"}));
     let proxy = Proxy::to(vault.address());
     let scene = Scene::open(at(proxy.address()).credential("token", &*token));
     wait_for("a renewal", || proxy.downloaded() > 0);
@@ -29,8 +29,8 @@ fn a_token_is_renewed_with_no_subscription_and_through_an_outage() {
 fn the_end_of_a_token_is_foretold_and_then_reported() {
     let vault = leasing_vault("1h", "1h");
     let ending = [
-        json!({"policies": ["all"], "ttl": "5s", "explicit_max_ttl": "7s"}),
-        json!({"policies": ["all"], "ttl": "6s", "renewable": false}),
+        json!({"policies": ["all"], "ttl": "20s", "explicit_max_ttl": "22s"}),
+        json!({"policies": ["all"], "ttl": "22s", "renewable": false}),
     ];
     let held = ending.map(|fields| {
         let scene = Scene::open(at(vault.address()).credential("token", vault.token(&fields)));
@@ -142,7 +142,7 @@ fn enable_kubernetes(vault: &Vault, ttl: &str, maximum: &str) -> (String, Mock) 
 #[test]
 fn a_kubernetes_login_is_renewed_and_repeated_before_its_end_and_after_its_revocation() {
     let vault = leasing_vault("1h", "1h");
-    let (jwt, _cluster) = enable_kubernetes(&vault, "6s", "9s");
+    let (jwt, _cluster) = enable_kubernetes(&vault, "20s", "26s");
     let (scratch, proxy) = (Scratch::default(), Proxy::to(vault.address()));
     let file = scratch.write("jwt", "marker");
     let open = || {

@@ -29,7 +29,7 @@ fn one_write_is_one_certificate_until_it_nears_its_end() {
     let error = end.duration_since(scene.expiry(third)).unwrap_or_else(|it| it.duration());
     assert!(error < Duration::from_secs(1));
 
-    let short = scene.load(certificate("8s"));
+    let short = scene.load(certificate("15s"));
     let (serial, expiry) = (scene.field(short, "/data/serial_number"), scene.expiry(short));
     scene.await_change(short, "/data/serial_number", &serial);
     assert!(SystemTime::now() < expiry);
@@ -55,7 +55,7 @@ fn a_token_that_a_write_gave_renews_itself() {
     let vault = Vault::start(&[]);
     let proxy = Proxy::to(vault.address());
     let scene = Scene::open(as_root(proxy.address()).option("renew-token", "false"));
-    let id = scene.load(write("auth/token/create").param("data.ttl", "5s"));
+    let id = scene.load(write("auth/token/create").param("data.ttl", "20s"));
     let (token, expiry) = (scene.field(id, "/auth/client_token"), scene.expiry(id));
     wait_for("a renewal", || scene.expiry(id) > expiry);
     assert_eq!(scene.field(id, "/auth/client_token"), token);

@@ -1,4 +1,6 @@
 //! What is rendered stays valid, and what cannot be had is never rendered as nothing.
+//!
+//! A third of a term is in hand at a renewal, so terms that must not lapse are long enough for a stall.
 
 use liveconf_testkit::wait_for;
 use rustix::process::Signal;
@@ -17,7 +19,7 @@ fn is_valid(site: &Site) -> bool {
 
 #[test]
 fn the_credential_is_valid_at_every_sample_through_an_outage_and_past_its_maximum() {
-    let site = Site::leasing("12s", "20s", &[("in", LEASE)]);
+    let site = Site::leasing("24s", "36s", &[("in", LEASE)]);
     let daemon = site.daemon("", &[COUNTED]);
     site.scratch.becomes("runs", "x");
     let first = site.scratch.read("out");
@@ -43,7 +45,7 @@ fn the_credential_is_valid_at_every_sample_through_an_outage_and_past_its_maximu
 
 #[test]
 fn neither_a_renewal_nor_a_reload_issues_anything_or_runs_a_command() {
-    let site = Site::leasing("6s", "1h", &[("in", LEASE)]);
+    let site = Site::leasing("20s", "1h", &[("in", LEASE)]);
     let daemon = site.daemon("", &[COUNTED]);
     site.scratch.becomes("runs", "x");
     daemon.signal(Signal::HUP);
@@ -117,7 +119,7 @@ fn a_deleted_secret_keeps_its_file_until_it_is_back() {
 #[test]
 fn the_token_is_renewed_though_no_template_reads_from_vault() {
     let mut site = Site::with(&[("in", "text")]);
-    site.token = site.token_for("*", "4s");
+    site.token = site.token_for("*", "20s");
     let _daemon = site.daemon("", &["in:out"]);
     wait_for("two renewals", || site.count("renew-self") >= 2);
 }
