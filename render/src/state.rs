@@ -36,6 +36,9 @@ pub struct Record {
     pub certificates: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Manifest::is_empty")]
     pub emitted: Manifest,
+    /// The folder of those files, unless it is the one that the record is for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub emitted_in: Option<String>,
     /// What the bundle that it leads had set out to do.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unfinished: Vec<Step>,

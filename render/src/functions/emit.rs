@@ -3,7 +3,7 @@
 use liveconf_template::{Context, Error, Functions, Result, Str};
 
 use crate::host::Host;
-use crate::rollout::check_name;
+use crate::rollout::{check_name, is_nested};
 
 /// Each is a file and a line of the state.
 const MOST_FILES: usize = 100_000;
@@ -30,6 +30,9 @@ fn emit(context: &mut Context, name: &[u8], contents: &[u8]) -> Result<Str> {
     let refuse = |why| Error::new(why).quoting(name);
     let text = str::from_utf8(name).map_err(|_| refuse("the name is not UTF-8"))?;
     check_name(text).map_err(refuse)?;
+    if is_nested(text, emitted) {
+        return Err(refuse("one name cannot be both a file and a folder"));
+    }
     if emitted.len() == MOST_FILES {
         return Err(Error::new(format!("a template may emit {MOST_FILES} files")));
     }

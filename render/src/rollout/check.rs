@@ -10,7 +10,7 @@ use std::{io, thread};
 use crossbeam_channel::{Receiver, Sender};
 use foldhash::HashMap;
 
-use super::Part;
+use super::{Part, digest};
 use crate::config::{TemplateConfig, Variables};
 use crate::process::{self, Command, Generated};
 use crate::write;
@@ -82,12 +82,20 @@ pub fn prepare(
 }
 
 impl View {
-    fn place(config: &TemplateConfig) -> PathBuf {
-        write::companion(config.target(), ".liveconf-view")
+    /// Templates that share a folder each have their own. The second place is for a mounted file
+    /// whose folder cannot be written.
+    fn places(config: &TemplateConfig) -> io::Result<[PathBuf; 2]> {
+        let suffix = match config.main_destination() {
+            Some(_) => ".liveconf-view".into(),
+            None => format!(".liveconf-view-{}", &digest(config.identity())[..16]),
+        };
+        let beside = path::absolute(write::companion(config.target(), &suffix))?;
+        let elsewhere = path::absolute(write::stand_in(&beside)?)?;
+        Ok([beside, elsewhere])
     }
 
     pub(super) fn remove_litter(config: &TemplateConfig) {
-        drop(Self(Self::place(config)));
+        Self::places(config).into_iter().flatten().map(Self).for_each(drop);
     }
 
     fn build(
@@ -96,8 +104,9 @@ impl View {
         future: &dyn Fn(&Path) -> io::Result<PathBuf>,
     ) -> io::Result<Self> {
         Self::remove_litter(beside);
-        let view = Self(path::absolute(Self::place(beside))?);
-        DirBuilder::new().mode(0o700).create(&view.0)?;
+        let create = |place| DirBuilder::new().mode(0o700).create(&place).map(|()| Self(place));
+        let [first, second] = Self::places(beside)?;
+        let view = create(first).or_else(|_| create(second))?;
         for (config, part) in parts {
             if let Some(main) = config.main_destination() {
                 view.add(

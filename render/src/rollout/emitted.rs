@@ -7,6 +7,7 @@ use std::{fs, io};
 
 use log::warn;
 use serde::{Deserialize, Serialize};
+use walkdir::{DirEntry, WalkDir};
 
 use super::{Output, about, digest};
 use crate::sandbox::Sandbox;
@@ -29,6 +30,34 @@ pub fn check_name(name: &str) -> Result<(), &'static str> {
         _ if part.starts_with('.') && part.contains(".liveconf-") => Err("the name is reserved"),
         _ => Ok(()),
     })
+}
+
+/// Whether one of `names` would have to be a folder for `name`, or `name` one for it.
+pub fn is_nested<T>(name: &str, names: &BTreeMap<String, T>) -> bool {
+    let folder = format!("{name}/");
+    name.match_indices('/').any(|(end, _)| names.contains_key(&name[..end]))
+        || names.range(folder.clone()..).next().is_some_and(|(next, _)| next.starts_with(&folder))
+}
+
+/// Whether `path` is taken only until the sorted `leftovers` go: a file is becoming a folder, or a
+/// folder a file.
+pub(super) fn is_blocked(path: &Path, leftovers: &[PathBuf]) -> bool {
+    let is_leftover = |path: &Path| leftovers.binary_search_by(|it| it.as_path().cmp(path)).is_ok();
+    let goes = |entry: DirEntry| entry.file_type().is_dir() || is_leftover(entry.path());
+    path.ancestors().skip(1).any(is_leftover)
+        || path.symlink_metadata().is_ok_and(|it| it.is_dir())
+            && WalkDir::new(path).into_iter().all(|entry| entry.is_ok_and(goes))
+}
+
+/// Readies a blocked path whose leftovers have gone. Only empty folders are removed.
+pub(super) fn clear_path(folder: &Path, path: &Path) -> io::Result<()> {
+    Sandbox::within(folder)?.admit(path)?;
+    if path.symlink_metadata().is_ok_and(|it| it.is_dir()) {
+        for entry in WalkDir::new(path).contents_first(true) {
+            fs::remove_dir(entry?.path())?;
+        }
+    }
+    write::create_parents(path)
 }
 
 /// Makes the folder, even for no files, and refuses names that links would lead out of it.
@@ -59,6 +88,10 @@ impl Manifest {
         self.0.keys()
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
     /// Adds what is about to be written, so that a crash cannot leave a file that is not known.
     pub fn include(&mut self, next: &Self) {
         for (name, digests) in &next.0 {
@@ -66,19 +99,26 @@ impl Manifest {
         }
     }
 
-    /// The files of ours that `output` no longer has.
+    /// The files of ours that `output` no longer has, sorted.
     pub(super) fn leftovers(&self, folder: &Path, output: &Output) -> Vec<PathBuf> {
-        let Ok(sandbox) = Sandbox::within(folder) else { return Vec::new() };
-        let gone = self.0.iter().filter(|(name, _)| !output.emitted.contains_key(*name));
-        let ours = gone.filter(|(name, _)| check_name(name).is_ok()).filter_map(|(name, digests)| {
-            let path = folder.join(name);
-            let is_plain = path.symlink_metadata().ok()?.is_file() && sandbox.admit(&path).is_ok();
-            if is_plain && fs::read(&path).is_ok_and(|text| digests.contains(&digest(&text))) {
-                return Some(path);
-            }
+        let gone = self.names().filter(|name| !output.emitted.contains_key(*name));
+        let mut ours: Vec<_> =
+            gone.filter(|name| self.owns(folder, name)).map(|name| folder.join(name)).collect();
+        ours.sort();
+        ours
+    }
+
+    /// Whether a file that is no longer emitted is there, and just as we wrote it.
+    pub fn owns(&self, folder: &Path, name: &str) -> bool {
+        let path = folder.join(name);
+        let digests = self.0.get(name).filter(|_| check_name(name).is_ok());
+        let (Some(digests), Ok(found)) = (digests, path.symlink_metadata()) else { return false };
+        let is_ours = found.is_file()
+            && Sandbox::within(folder).and_then(|sandbox| sandbox.admit(&path)).is_ok()
+            && fs::read(&path).is_ok_and(|text| digests.contains(&digest(&text)));
+        if !is_ours {
             warn!(target: "runner", "{path:?} is no longer emitted, but was changed, so it stays");
-            None
-        });
-        ours.collect()
+        }
+        is_ours
     }
 }

@@ -16,14 +16,14 @@ pub mod journal;
 pub mod preview;
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fs, io};
 
 use sha2::{Digest, Sha256};
 
-pub use self::emitted::{Manifest, check_name};
-use crate::config::TemplateConfig;
+pub use self::emitted::{Manifest, check_name, is_nested};
+use crate::config::{TemplateConfig, Text};
 use crate::process::Command;
 use crate::write::{self, Candidate, Destination};
 
@@ -61,6 +61,8 @@ pub struct Part {
     digests: Vec<String>,
     /// The emitted files that are no longer wanted.
     pub leftovers: Vec<PathBuf>,
+    /// The destinations that leftovers, or their folders, are in the way of.
+    blocked: Vec<PathBuf>,
     /// What will have been emitted once it is in place.
     pub manifest: Manifest,
     pub sensitive: bool,
@@ -77,6 +79,14 @@ impl TemplateConfig {
     pub fn target(&self) -> &Path {
         let folder = self.rollout.destination_dir.as_deref();
         folder.filter(|_| self.main_destination().is_none()).unwrap_or(&self.destination.path)
+    }
+
+    /// What tells it from other templates that emit into the same folder.
+    pub fn identity(&self) -> &[u8] {
+        match &self.text {
+            Text::File(path) => path.as_os_str().as_encoded_bytes(),
+            Text::Inline(text) => text,
+        }
     }
 
     /// Removes what a killed run left.
@@ -98,7 +108,10 @@ impl Output {
         let main = config.main_destination().map(|it| (it.clone(), &self.text[..]));
         let folder = config.rollout.destination_dir.as_deref().unwrap_or(Path::new(""));
         main.into_iter().chain(self.emitted.iter().map(move |(name, contents)| {
-            (Destination { path: folder.join(name), ..config.destination.clone() }, &contents[..])
+            let path = folder.join(name);
+            // Writing in place would follow a link out of the folder.
+            let in_place = config.destination.in_place && !path.is_symlink();
+            (Destination { path, in_place, ..config.destination.clone() }, &contents[..])
         }))
     }
 }
@@ -113,8 +126,11 @@ impl Part {
             part.leftovers = known.leftovers(folder, output);
         }
         for (destination, contents) in output.files(config) {
-            let staged = destination.stage(contents, output.sensitive);
             let is_main = destination.path == config.destination.path;
+            let staged = match config.rollout.destination_dir.as_ref().filter(|_| !is_main) {
+                Some(folder) => part.stage_emitted(folder, &destination, contents, known),
+                None => destination.stage(contents, output.sensitive),
+            };
             let naming = |error| if is_main { error } else { about(&destination.path, &error) };
             let Some(candidate) = staged.map_err(naming)? else { continue };
             part.candidates.push(candidate);
@@ -124,6 +140,40 @@ impl Part {
             }
         }
         Ok(part)
+    }
+
+    fn stage_emitted(
+        &mut self,
+        folder: &Path,
+        destination: &Destination,
+        contents: &[u8],
+        known: &Manifest,
+    ) -> io::Result<Option<Candidate>> {
+        let path = &destination.path;
+        if emitted::is_blocked(path, &self.leftovers) {
+            self.blocked.push(path.clone());
+            let stand_in = folder.join(digest(path.as_os_str().as_encoded_bytes()));
+            let stand_in = Destination { path: stand_in, ..destination.clone() };
+            let staged = stand_in.stage(contents, self.sensitive)?;
+            return Ok(staged.map(|candidate| candidate.bound_for(path.clone())));
+        }
+        let staged = destination.stage(contents, self.sensitive)?;
+        if staged.is_some() && !known.has(name_in(folder, path)) && path.exists() {
+            log::warn!(target: "runner", "{path:?} is emitted over a file not known to be ours");
+        }
+        Ok(staged)
+    }
+
+    /// Removes the leftovers that are in the way of candidates. The others outlast the install.
+    pub fn make_way(&mut self, folder: &Path) -> io::Result<()> {
+        for path in &self.blocked {
+            let is_in_way = |it: &mut PathBuf| it.starts_with(path) || path.starts_with(it);
+            let removed = self.leftovers.extract_if(.., is_in_way).try_for_each(fs::remove_file);
+            removed
+                .and_then(|()| emitted::clear_path(folder, path))
+                .map_err(|e| about(path, &e))?;
+        }
+        Ok(())
     }
 
     /// Syncs the candidates and gives up their descriptors, so that any number can wait.
@@ -139,6 +189,11 @@ impl Part {
     pub fn is_change(&self) -> bool {
         !self.leftovers.is_empty() || self.candidates.iter().any(|it| it.is_change)
     }
+}
+
+/// The name that a path in a `destination_dir` was emitted under.
+pub fn name_in<'a>(folder: &Path, path: &'a Path) -> &'a str {
+    path.strip_prefix(folder).ok().and_then(Path::to_str).unwrap_or_default()
 }
 
 fn about(path: &Path, error: &io::Error) -> io::Error {

@@ -39,6 +39,7 @@ impl Runner {
             let staging_path = write::staging_path(self.jobs[*id].key.path());
             if delivery.staging_paths.len() >= MOST_OPEN_FILES
                 || delivery.staging_paths.contains(&staging_path)
+                || self.jobs[*id].folder.is_some()
             {
                 self.deliver(delivery);
             }
@@ -85,7 +86,8 @@ impl Runner {
     }
 
     /// Puts synced rollouts in place.
-    pub(super) fn install(&mut self, rollouts: Vec<Rollout>) {
+    pub(super) fn install(&mut self, mut rollouts: Vec<Rollout>) {
+        rollouts.retain_mut(|rollout| self.prepare_folders(rollout));
         // The state is on disk before the files are, so no crash can come between them.
         rollouts.iter().for_each(|rollout| self.record_intent(rollout));
         self.state.save();

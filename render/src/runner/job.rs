@@ -25,6 +25,8 @@ pub struct Job {
     /// As consul-template's logs name it.
     pub name: String,
     pub key: Key,
+    /// Its `destination_dir`.
+    pub folder: Option<Key>,
     /// The jobs that go in together with it, in order and itself included.
     pub members: Rc<[ReaderId]>,
     pub text: Rc<[u8]>,
@@ -89,10 +91,7 @@ impl Job {
     /// For a job whose destination is also another's.
     fn share_target(&mut self, dry: bool) -> Result<(), Failure> {
         if self.config.main_destination().is_none() {
-            self.key = self.key.among(match &self.config.text {
-                Text::File(path) => path.as_os_str().as_encoded_bytes(),
-                Text::Inline(text) => text,
-            });
+            self.key = self.key.among(self.config.identity());
         } else if !dry && (self.may_wait() || self.config.rollout.destination_dir.is_some()) {
             return Err(Failure::SharedDestination(self.name.clone()));
         }
@@ -125,6 +124,7 @@ impl Job {
         let job = Self {
             name,
             key: Key::of(destination),
+            folder: config.rollout.destination_dir.as_deref().map(Key::of),
             members: [id].into(),
             config,
             text,

@@ -5,6 +5,7 @@
 //! | `job` | One compiled template, and how far it has got |
 //! | `agenda` | When each job is next due, and for what |
 //! | `delivery` | Writing the outputs of a round |
+//! | `folders` | Which files of a `destination_dir` a job may remove |
 //! | `certificates` | Acting on what `pkiCert` has found on disk |
 //! | `safeguards` | Outputs that wait for a check, or are held back |
 //! | `commands` | The commands that are owed, run one at a time beside the runner |
@@ -15,6 +16,7 @@ mod agenda;
 mod certificates;
 mod commands;
 mod delivery;
+mod folders;
 mod job;
 mod patience;
 mod safeguards;
@@ -181,6 +183,7 @@ impl Runner {
         }
         (self.unfinished, self.finished_at) = (jobs.len(), None);
         self.jobs = jobs;
+        self.forget_former_folders();
         if !self.config.dry {
             if is_first {
                 self.finish_bundles()?;

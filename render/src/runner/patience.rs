@@ -65,6 +65,7 @@ impl Runner {
             Failure::TimedOut(timeout, job.name.clone(), cause)
         });
         self.failures.extend(failures.collect::<Vec<_>>());
+        self.waiting.clear();
     }
 
     /// What a job lacks, as one line.

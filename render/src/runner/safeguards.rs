@@ -59,10 +59,12 @@ impl Waiting {
 
 impl Runner {
     pub(super) fn holds_back(&mut self, id: ReaderId, output: &Output) -> bool {
-        let job = &mut self.jobs[id];
-        if job.config.rollout.max_shrink.is_none() {
+        if self.jobs[id].config.rollout.max_shrink.is_none() {
             return false;
         }
+        let is_guarded = |&other: &ReaderId| self.jobs[other].config.rollout.max_shrink.is_some();
+        let shares_word = self.neighbours(id).iter().any(is_guarded);
+        let job = &mut self.jobs[id];
         let shrinkage = guard::shrinkage(&job.config, output, &self.state.get(&job.key).emitted);
         let earlier = job.hold.take();
         let Some(shrinkage) = shrinkage else {
@@ -70,7 +72,9 @@ impl Runner {
                 info!(target: "runner", "{} has recovered, and is no longer held back", job.name);
             }
             self.agenda.cancel(Task::Release(id));
-            guard::clear_word(job.config.target());
+            if !shares_word || earlier.is_some() {
+                guard::clear_word(job.config.target());
+            }
             return false;
         };
         let now = Instant::now();
@@ -167,7 +171,7 @@ impl Runner {
 
     fn take_waiting(&mut self, lead: ReaderId) -> Rollout {
         let Some(entry) = self.waiting.rollouts.remove(&lead) else { return Rollout::new() };
-        if entry.is_outdated {
+        if entry.is_outdated && !self.config.once {
             self.agenda.set(Task::Run(lead), Instant::now());
         }
         entry.rollout
@@ -198,7 +202,15 @@ impl Runner {
     fn keep_live_files(&mut self, id: ReaderId, cause: &Failure) {
         self.jobs[id].progress = Progress::Failed(cause.to_string().into());
         let members = self.jobs[id].members.clone();
-        if members.iter().all(|&member| self.jobs[member].config.target().exists()) {
+        let is_live = |&member: &ReaderId| {
+            let job = &self.jobs[member];
+            // Staging makes the folder, so that alone shows nothing.
+            job.config.target().exists()
+                && (job.config.main_destination().is_some()
+                    || job.has_rendered
+                    || !self.state.get(&job.key).emitted.is_empty())
+        };
+        if members.iter().all(is_live) {
             self.has_rendered = true;
             for &member in &*members {
                 self.owe_what_was_owed(member);

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use log::warn;
 use rustix::fs::{CWD, FallocateFlags, RenameFlags, fallocate, renameat_with};
@@ -20,7 +20,22 @@ pub struct Candidate {
     pub(super) has_old: bool,
 }
 
+/// What became of the file that a candidate replaced.
+enum Old {
+    Absent,
+    /// It has the candidate's name.
+    Exchanged,
+    Contents(Vec<u8>),
+    Lost,
+}
+
 impl Candidate {
+    /// For one that was staged under another name, as something is still in the way of its own.
+    pub fn bound_for(mut self, destination: PathBuf) -> Self {
+        (self.settings.path, self.has_old) = (destination, false);
+        self
+    }
+
     /// Where it waits.
     pub fn path(&self) -> &Path {
         self.staged.path()
@@ -57,26 +72,36 @@ impl Candidate {
     fn put(&self) -> io::Result<()> {
         self.staged.verify()?;
         if self.is_in_place() {
-            overwrite(self.path(), self.destination())?;
+            // Access comes first, so that a secret is never open to the old readers.
             let file = File::open(self.destination())?;
             let (old, path) = (file.metadata()?, self.destination());
             let access = Access::new(&self.settings, Some(&old), false)?;
             let is_right = access.has_owner(&old) && access.has_mode(&old);
-            return if is_right { Ok(()) } else { access.apply(&file, path) };
+            if !is_right {
+                access.apply(&file, path)?;
+            }
+            return overwrite(self.path(), path);
         }
         fs::rename(self.path(), self.destination()).map_err(explain)
     }
 
-    /// As [`put`](Self::put), but the old file takes the candidate's name. Returns whether it did.
-    fn exchange(&self) -> io::Result<bool> {
-        if !self.has_old || self.is_in_place() {
-            return self.put().map(|()| false);
+    /// As [`put`](Self::put), but keeps what it takes to undo that.
+    fn exchange(&self) -> io::Result<Old> {
+        if !self.has_old {
+            return self.put().map(|()| Old::Absent);
+        }
+        let put_and_remember = || {
+            let old = fs::read(self.destination()).map_or(Old::Lost, Old::Contents);
+            self.put().map(|()| old)
+        };
+        if self.is_in_place() {
+            return put_and_remember();
         }
         self.staged.verify()?;
         match renameat_with(CWD, self.path(), CWD, self.destination(), RenameFlags::EXCHANGE) {
-            Ok(()) => Ok(true),
+            Ok(()) => Ok(Old::Exchanged),
             // The file system cannot do it, or the old file has gone.
-            Err(Errno::INVAL | Errno::NOSYS | Errno::NOENT) => self.put().map(|()| false),
+            Err(Errno::INVAL | Errno::NOSYS | Errno::NOENT) => put_and_remember(),
             Err(error) => Err(explain(error.into())),
         }
     }
@@ -89,7 +114,7 @@ pub fn install(candidates: &[&Candidate]) -> Result<(), (usize, io::Error)> {
     if let [only] = candidates {
         return only.put().map_err(|error| (0, error));
     }
-    // Writing in place cannot be taken back, so it comes last.
+    // Readers can see a write in place being taken back, so those come last.
     let mut order: Vec<_> = candidates.iter().enumerate().collect();
     order.sort_by_key(|(_, candidate)| candidate.is_in_place());
     let mut done = Vec::new();
@@ -97,14 +122,15 @@ pub fn install(candidates: &[&Candidate]) -> Result<(), (usize, io::Error)> {
         done.push((candidate, candidate.exchange().map_err(|error| (position, error))?));
         Ok(())
     });
-    for (candidate, was_exchanged) in done {
+    for (candidate, old) in done {
         let (staged, destination) = (candidate.path(), candidate.destination());
-        let tidied = match (was_exchanged, outcome.is_ok()) {
-            (true, true) => fs::remove_file(staged),
-            (true, false) => fs::rename(staged, destination),
-            (false, false) if !candidate.has_old => fs::remove_file(destination),
-            (false, false) => Err(io::Error::other("its old contents are gone")),
-            (false, true) => Ok(()),
+        let tidied = match (old, outcome.is_ok()) {
+            (Old::Exchanged, true) => fs::remove_file(staged),
+            (_, true) => Ok(()),
+            (Old::Exchanged, false) => fs::rename(staged, destination),
+            (Old::Absent, false) => fs::remove_file(destination),
+            (Old::Contents(contents), false) => write_into(destination, &contents),
+            (Old::Lost, false) => Err(io::Error::other("its old contents are gone")),
         };
         if let Err(error) = tidied {
             warn!(target: "runner", "cannot clean up after replacing {destination:?}: {error}");
@@ -116,7 +142,10 @@ pub fn install(candidates: &[&Candidate]) -> Result<(), (usize, io::Error)> {
 /// Gives an existing file the contents of another. A reader can see a mixture meanwhile, but never
 /// an emptied file, and a full disk is found before the first byte changes.
 pub fn overwrite(from: &Path, destination: &Path) -> io::Result<()> {
-    let contents = fs::read(from)?;
+    write_into(destination, &fs::read(from)?)
+}
+
+fn write_into(destination: &Path, contents: &[u8]) -> io::Result<()> {
     let (mut file, length) =
         (File::options().write(true).open(destination)?, contents.len() as u64);
     if let Err(full @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG)) =
@@ -124,7 +153,7 @@ pub fn overwrite(from: &Path, destination: &Path) -> io::Result<()> {
     {
         return Err(full.into());
     }
-    file.write_all(&contents)?;
+    file.write_all(contents)?;
     file.set_len(length)?;
     file.sync_all()
 }

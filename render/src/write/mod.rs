@@ -78,7 +78,7 @@ impl Destination {
         }
         let staged = match Staged::beside(path) {
             // A file that is mounted may be the only thing in its folder that can be written.
-            Err(_) if self.in_place && old.is_some() => Staged::beside(&self.stand_in()?)?,
+            Err(_) if self.in_place && old.is_some() => Staged::beside(&stand_in(&self.path)?)?,
             staged => staged?,
         };
         let mut file = staged.file()?;
@@ -90,17 +90,11 @@ impl Destination {
         Ok(Some(Candidate { staged, settings, is_change: !same, has_old: old.is_some() }))
     }
 
-    /// A path in the temporary folder that stands for this one.
-    fn stand_in(&self) -> io::Result<PathBuf> {
-        let path = std::path::absolute(&self.path)?;
-        Ok(std::env::temp_dir().join(crate::rollout::digest(path.as_os_str().as_encoded_bytes())))
-    }
-
     /// Removes what a killed writer left. If that fails, the next write says so.
     pub fn remove_litter(&self) {
         staged::remove_litter(&self.path);
         if self.in_place
-            && let Ok(stand_in) = self.stand_in()
+            && let Ok(stand_in) = stand_in(&self.path)
         {
             staged::remove_litter(&stand_in);
         }
@@ -108,6 +102,12 @@ impl Destination {
             staged::remove_litter(&backup_path(&self.path));
         }
     }
+}
+
+/// A path in the temporary folder that stands for this one.
+pub fn stand_in(path: &Path) -> io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    Ok(std::env::temp_dir().join(crate::rollout::digest(path.as_os_str().as_encoded_bytes())))
 }
 
 fn backup_path(destination: &Path) -> PathBuf {

@@ -174,3 +174,12 @@ fn a_checked_destination_cannot_be_shared() {
     let scratch = Scratch::with(&[("config", &pair("print", ["", ""])), ("in", "text")]);
     scratch.render("-once -config config", &["in:./a"]).fails(14, "cannot share its destination");
 }
+
+#[test]
+fn a_write_in_place_is_taken_back_too() {
+    let second = "in_place = true\ncheck_command = \"rm $LIVECONF_CANDIDATE\"";
+    let config = pair("print", ["in_place = true", second]);
+    let scratch = Scratch::with(&[("config", &config), ("a", "0"), ("b", "0")]);
+    scratch.render("-once -config config", &[]).fails(14, "another process changed");
+    assert_eq!(scratch.read("a") + &scratch.read("b"), "00");
+}

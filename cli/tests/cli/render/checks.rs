@@ -146,3 +146,12 @@ fn haproxy_serves_every_request_through_good_and_bad_updates() {
     });
     assert!(daemon.log().contains("9999"), "HAProxy's own complaint is shown");
 }
+
+#[test]
+fn a_timeout_does_not_wait_for_the_checker() {
+    let config = checked("text", "sleep 600", "check_timeout = \"10m\"");
+    let scratch = Scratch::with(&[("config", &config)]);
+    let mut daemon = scratch.daemon("-once -timeout 1s -config config", &[]);
+    assert_eq!((daemon.exit_code(), scratch.names()), (Some(14), "config".into()));
+    daemon.logs("waits for its check");
+}

@@ -154,3 +154,115 @@ fn a_dry_run_shows_what_would_come_and_go() {
     assert_eq!(printed("-dry -diff"), diff);
     assert_eq!(scratch.files_in("dir"), "a b");
 }
+
+#[test]
+fn writing_in_place_follows_no_link() {
+    let scratch = site("in_place = true");
+    scratch.emit("a").success();
+    scratch.write("outside", "kept");
+    symlink("../outside", scratch.path("dir/link")).unwrap();
+    scratch.emit("link").fails(0, "emitted over a file not known to be ours");
+    assert_eq!(
+        (scratch.read("outside"), scratch.read("dir/link")),
+        ("kept".into(), "link\n".into())
+    );
+}
+
+#[test]
+fn a_file_can_become_a_folder_and_a_folder_a_file() {
+    for settings in ["", "bundle = \"b\"\ncheck_command = \"true\""] {
+        let scratch = site(settings);
+        for names in ["a a-z", "a/b/c a/d", "a/b", "a"] {
+            scratch.emit(names).success();
+            assert_eq!(scratch.files_in("dir"), names);
+        }
+        for names in ["x x/y", "x/y x-y x"] {
+            scratch.emit(names).fails(14, "both a file and a folder");
+        }
+        scratch.emit("a/b").success();
+        scratch.write("dir/a/theirs", "");
+        scratch.emit("a").fails(14, "not a regular file");
+        assert_eq!(scratch.files_in("dir"), "a/b a/theirs");
+    }
+}
+
+#[test]
+fn a_file_that_is_edited_during_the_check_stays() {
+    let scratch = site("check_command = \"test ! -e dir/b || echo edited > dir/b\"");
+    scratch.emit("a b").success();
+    scratch.emit("a").fails(0, "so it stays");
+    assert_eq!(scratch.read("dir/b"), "edited\n");
+}
+
+/// Two templates for one folder, which emit the names in `first` and in `second`.
+fn neighbours(settings: [&str; 2]) -> Scratch {
+    let scratch = Scratch::with(&[]);
+    let template = |(name, settings)| {
+        scratch.write(format!("{name}.tpl"), &SOURCE.replace("names", name));
+        format!("template {{\nsource = \"{name}.tpl\"\ndestination_dir = \"dir\"\n{settings}\n}}\n")
+    };
+    let config: String = ["first", "second"].into_iter().zip(settings).map(template).collect();
+    scratch.write("config", &config);
+    scratch
+}
+
+impl Scratch {
+    fn emit_both(&self, first: &str, second: &str) -> Run {
+        self.write("first", first);
+        self.write("second", second);
+        self.render("-once -config config", &[])
+    }
+}
+
+#[test]
+fn a_file_can_pass_from_one_template_to_another() {
+    for settings in ["", "bundle = \"both\""] {
+        let scratch = neighbours([settings; 2]);
+        for (first, second) in [("a x", "b"), ("a", "b x"), ("a x", "b")] {
+            scratch.emit_both(first, second).success();
+            assert_eq!(scratch.files_in("dir"), "a b x");
+        }
+    }
+}
+
+#[test]
+fn each_checker_of_a_shared_folder_sees_its_own_files() {
+    let scratch = neighbours([
+        "check_command = \"until test -e go; do sleep 0.02; done; ! test -e $LIVECONF_CANDIDATE/bad\"",
+        "check_command = \"touch go\"",
+    ]);
+    scratch.emit_both("bad", "good").fails(14, "the check of \"first.tpl\"");
+    assert_eq!(scratch.files_in("dir"), "good");
+}
+
+#[test]
+fn a_neighbour_does_not_withdraw_the_operators_word() {
+    let scratch = neighbours(["max_shrink = \"10%\""; 2]);
+    scratch.emit_both("a", "b c").success();
+    scratch.run("accept dir").success();
+    scratch.emit_both("a", "b").fails(0, "on the operator's word");
+    assert_eq!(scratch.files_in("dir"), "a b");
+}
+
+#[test]
+fn what_was_emitted_in_one_folder_is_not_removed_from_another() {
+    let scratch = site("destination = \"index\"");
+    scratch.emit("a b c").success();
+    scratch.emit("a b").success();
+    assert_eq!(scratch.files_in("dir"), "a b");
+    scratch.write("other/b", "b\n");
+    scratch.write("config", &scratch.read("config").replace("\"dir\"", "\"other\""));
+    scratch.emit("a").success();
+    assert_eq!(scratch.files_in("other"), "a b");
+}
+
+#[test]
+fn the_child_does_not_start_on_a_folder_that_was_never_filled() {
+    let scratch = site("check_command = \"! test -e $LIVECONF_CANDIDATE/bad\"");
+    scratch.write("config", &(scratch.read("config") + "\nexec { command = \"cp -r dir seen\" }"));
+    scratch.write("names", "bad");
+    let mut daemon = scratch.daemon("-config config", &[]);
+    daemon.logs("the check of");
+    scratch.write("names", "good");
+    assert_eq!((daemon.exit_code(), scratch.files_in("seen")), (Some(0), "good".into()));
+}
