@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::Duration;
 
@@ -31,7 +32,10 @@ pub fn print(
         any = true;
         let name = path.as_os_str().as_bytes();
         show(&match new {
-            _ if run.diff => diff(&path, new, output.sensitive && !run.show_secrets).into(),
+            _ if run.diff => {
+                let secrecy = secrecy(&path, output).filter(|_| !run.show_secrets);
+                diff(&path, new, secrecy).into()
+            }
             Some(text) => [b"> ", name, b"\n", text].concat(),
             None => [b"> ", name, b" (removed)\n"].concat(),
         })?;
@@ -39,15 +43,24 @@ pub fn print(
     Ok(any)
 }
 
+/// Why a diff might show a secret. The old side may hold one that this run no longer reads.
+fn secrecy(path: &Path, output: &Output) -> Option<&'static str> {
+    if output.sensitive {
+        return Some("the template read secrets");
+    }
+    let is_private = path.metadata().is_ok_and(|old| old.len() > 0 && old.mode() & 0o044 == 0);
+    is_private.then_some("only its owner may read the file")
+}
+
 /// In unified form.
-fn diff(path: &Path, new: Option<&[u8]>, is_withheld: bool) -> String {
+fn diff(path: &Path, new: Option<&[u8]>, secrecy: Option<&str>) -> String {
     let old = write::read_regular(path).ok();
     let [(old_name, old), (new_name, new)] = [old.as_deref(), new].map(|side| match side {
         Some(text) => (path.to_string_lossy(), String::from_utf8_lossy(text)),
         None => ("/dev/null".into(), "".into()),
     });
-    let hunks = if is_withheld {
-        "[withheld, as the template read secrets; -show-secrets prints it]\n".into()
+    let hunks = if let Some(reason) = secrecy {
+        format!("[withheld, as {reason}; -show-secrets prints it]\n")
     } else {
         TextDiff::configure()
             .timeout(DIFF_PATIENCE)

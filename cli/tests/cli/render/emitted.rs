@@ -266,3 +266,16 @@ fn the_child_does_not_start_on_a_folder_that_was_never_filled() {
     scratch.write("names", "good");
     assert_eq!((daemon.exit_code(), scratch.files_in("seen")), (Some(0), "good".into()));
 }
+
+#[test]
+fn a_diff_withholds_a_private_file_that_would_go() {
+    let scratch = site("perms = \"0600\"");
+    scratch.write("in", "{{ emit `key` `hush` }}");
+    scratch.emit("").success();
+    scratch.write("in", "nothing");
+    let shows = |flags| {
+        let printed = scratch.render(&format!("-once -config config {flags}"), &[]).success();
+        (printed.contains("hush"), printed.contains("withheld"))
+    };
+    assert_eq!((shows("-diff"), shows("-diff -show-secrets")), ((false, true), (true, false)));
+}
