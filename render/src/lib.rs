@@ -10,6 +10,7 @@
 //! | `functions`, `host` | Template functions that do I/O, and what they know of the run |
 //! | `rollout` | From an output to its files: emitted files, bundles, checks and the guard |
 //! | `write`, `state` | Atomic, durable replacement of files; what is remembered across restarts |
+//! | `fixtures`, `lint` | Standing in for the servers, and recording them; finding mistakes without a run |
 //! | `dedup` | Electing one instance to ask Consul for all |
 //! | `process` | Commands, the child of exec mode, and signals |
 
@@ -17,9 +18,11 @@ mod config;
 mod daemon;
 mod data;
 mod dedup;
+mod fixtures;
 mod flags;
 mod functions;
 mod host;
+mod lint;
 mod logging;
 mod process;
 mod program;
@@ -32,5 +35,6 @@ mod write;
 
 pub use flags::help;
 pub use functions::functions;
+pub use lint::lint;
 pub use program::run;
 pub use rollout::guard::accept;

@@ -5,6 +5,7 @@ mod check;
 mod completions;
 mod diff;
 mod get;
+mod lint;
 mod list;
 mod man;
 mod plugin;
@@ -51,6 +52,7 @@ enum Command {
     Check(check::Check),
     Diff(diff::Diff),
     Render(render::Render),
+    Lint(lint::Lint),
     Accept(accept::Accept),
     Serve(serve::Serve),
     /// Inspect and test the plugins that provide sources
@@ -75,6 +77,7 @@ impl Cli {
             Command::Check(command) => command.run(out),
             Command::Diff(command) => command.run(out),
             Command::Render(command) => Ok(command.run()),
+            Command::Lint(command) => Ok(command.run()),
             Command::Accept(command) => command.run(),
             Command::Serve(command) => command.run(),
             Command::Plugin(command) => command.run(out),

@@ -18,14 +18,14 @@ impl Render {
     }
 }
 
-/// Hides the flags of `render` from clap behind `--`. A program named `consul-template` means
+/// Hides the flags of `render` and `lint` from clap behind `--`. A program named `consul-template` means
 /// `render`.
 pub fn shield_flags(mut arguments: Vec<OsString>) -> Vec<OsString> {
     let program = arguments.first().and_then(|program| Path::new(program).file_name());
     if program.is_some_and(|name| name == "consul-template") {
         arguments.insert(1, "render".into());
     }
-    if arguments.get(1).is_some_and(|command| command == "render") {
+    if arguments.get(1).is_some_and(|command| command == "render" || command == "lint") {
         arguments.insert(2, "--".into());
     }
     arguments

@@ -7,6 +7,7 @@ use super::environment::{self, Lookup};
 use super::schema::{Reader, Setting, Settings, Source};
 use super::syntax::{self, Node, Value};
 use super::{Config, files, resolve};
+use crate::fixtures;
 use crate::program::Exit;
 
 const LOCAL_CONFIG: &str = "CT_LOCAL_CONFIG";
@@ -63,6 +64,11 @@ impl Flags {
         }
         let mut config = resolve::config(&settings, lookup)?;
         (config.dry, config.diff) = (self.dry || self.diff, self.diff);
+        // Fixtures have no token to renew, and their answers must not be lent to other instances.
+ for (name, _) in config.sources.iter().filter(|(name, source)| fixtures::stands_in(name, source)) {
+ config.vault.keeps_token_alive &= name != "vault";
+ config.deduplicate = None;
+ }
         config.log.warnings = warnings;
         Ok(config)
     }

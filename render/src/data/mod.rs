@@ -8,6 +8,7 @@
 //! templates, and whatever no template reads any more is dropped.
 
 mod faults;
+mod fixtures;
 mod lookup;
 mod reading;
 mod sharing;

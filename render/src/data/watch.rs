@@ -29,7 +29,7 @@ pub(super) struct Watch {
     /// `None` if it may not be shared.
     query_id: Option<OnceCell<String>>,
     /// Whether the selector may have come from a secret, so that its faults are not quoted.
-    private: bool,
+    pub private: bool,
     is_guess: bool,
     subscription: Option<SubscriptionId>,
     /// Whether a store that reads only once is asked to go on.
@@ -259,6 +259,10 @@ impl Watches {
     pub fn awaits(&self, source: &str) -> bool {
         self.unsubscribed.iter().any(|&id| *self[id].source == *source)
     }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Watch> {
+ self.all.iter().map(|(_, watch)| watch)
+ }
 
     pub fn is_loading(&self) -> bool {
         !self.loading.is_empty()

@@ -59,6 +59,24 @@ pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Request, S
     Ok(if version { Request::Version(flags) } else { Request::Render(flags) })
 }
 
+/// The flags with their values, and the other words, which may stand anywhere among them.
+pub fn apart_from_files(arguments: Vec<OsString>) -> (Vec<OsString>, Vec<OsString>) {
+    let (mut arguments, mut flags, mut files) = (arguments.into_iter(), Vec::new(), Vec::new());
+    while let Some(word) = arguments.next() {
+        if word == "--" {
+            files.extend(arguments.by_ref());
+        } else if is_flag(word.as_bytes()) {
+            let (name, attached) = split(word.as_bytes());
+            let wants_next = attached.is_none() && find(&name).is_ok_and(|it| !it.placeholder.is_empty());
+            flags.push(word);
+            flags.extend(arguments.by_ref().take(wants_next.into()));
+        } else {
+            files.push(word);
+        }
+    }
+    (flags, files)
+}
+
 /// The text of `-help`.
 pub fn help() -> String {
     let mut text = "Usage: liveconf render [-config PATH] [-template SOURCE:DESTINATION[:COMMAND]] [FLAGS]\n\n\

@@ -24,6 +24,7 @@ const SECTIONS: &[(&str, &[Row])] = &[
     ("Templates", &[
         ("config", "PATH", "", "Read a config file, or every file below a folder. May be repeated"),
         ("template", "SOURCE[:DESTINATION[:COMMAND]]", "template", "Render SOURCE to DESTINATION, and run COMMAND if that changed it. May be repeated"),
+        ("record", "FOLDER", "record", "Save what Consul, Vault and Nomad answer as fixtures, with placeholders for secrets"),
         ("source", "NAME=URL", "", "Name a store for resources and resource, or replace consul, vault or nomad. May be repeated"),
         ("once", "", "once", "Render each template once, and exit"),
         ("dry", "", "", "Print each file that would change. Write nothing, and run no command"),

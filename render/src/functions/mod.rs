@@ -31,3 +31,12 @@ pub fn functions() -> Functions {
     vault::register(&mut functions);
     functions
 }
+
+/// Those of them that only ask Consul, Vault or Nomad.
+pub fn server_functions() -> Functions {
+    let mut functions = Functions::new();
+    consul::register(&mut functions);
+    nomad::register(&mut functions);
+    vault::register(&mut functions);
+    functions
+}

@@ -1,5 +1,6 @@
 //! One compiled template, and how far it has got.
 
+use std::borrow::Cow;
 use std::fs;
 use std::rc::Rc;
 use std::time::Instant;
@@ -255,6 +256,13 @@ fn compile(
     config: &TemplateConfig,
     functions: &Functions,
 ) -> Result<Template, String> {
+    let (functions, options) = compiling(config, functions);
+    // Compiling reads no data, so nothing is withheld.
+    Template::compile(name, text, &functions, &options).map_err(|error| error.revealed().to_string())
+}
+
+/// What a template with these settings is compiled with.
+pub fn compiling<'f>(config: &TemplateConfig, functions: &'f Functions) -> (Cow<'f, Functions>, Options) {
     let options = Options {
         left_delimiter: config.left_delimiter.clone(),
         right_delimiter: config.right_delimiter.clone(),
@@ -269,9 +277,7 @@ fn compile(
         functions.disable(|name| patterns.iter().any(|pattern| pattern.matches(name)));
         functions
     });
-    Template::compile(name, text, restricted.as_ref().unwrap_or(functions), &options)
-        // Compiling reads no data, so nothing is withheld.
-        .map_err(|error| error.revealed().to_string())
+(restricted.map_or(Cow::Borrowed(functions), Cow::Owned), options)
 }
 
 /// A pattern in which only `*` is special.

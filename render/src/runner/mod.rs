@@ -10,6 +10,7 @@
 //! | `safeguards` | Outputs that wait for a check, or are held back |
 //! | `commands` | The commands that are owed, run one at a time beside the runner |
 //! | `patience` | Saying what is missing, and giving up |
+//! | `recording` | When to save what was read as fixtures |
 //! | `sharing` | Taking roles from de-duplication, and publishing as a leader |
 
 mod agenda;
@@ -19,6 +20,7 @@ mod delivery;
 mod folders;
 mod job;
 mod patience;
+mod recording;
 mod safeguards;
 mod sharing;
 
@@ -35,6 +37,7 @@ pub use self::agenda::backoff;
 use self::agenda::{Agenda, Task};
 use self::commands::{Commands, Round};
 use self::delivery::Delivery;
+pub use self::job::compiling;
 use self::job::{Job, Outcome, Progress};
 use self::safeguards::Waiting;
 use self::sharing::Sharing;
@@ -80,6 +83,10 @@ pub enum Failure {
     Command(String, process::Failure),
     #[error(transparent)]
     Source(#[from] SourceError),
+    #[error("{0} needs what no fixture has: {1}")]
+ NoFixture(String, String),
+ #[error(transparent)]
+ Record(#[from] crate::fixtures::RecordError),
     #[error("gave up on {0}: {1}")]
     GaveUp(String, String),
 }
@@ -100,6 +107,8 @@ pub struct Runner {
     has_rendered: bool,
     /// Whether every file has been right at one time.
     has_been_ready: bool,
+ /// Whether a job has run since the last recording.
+ is_unrecorded: bool,
     /// When the last job finished.
     finished_at: Option<Round>,
     /// When the first and last changes came that [`Runner::take_change`] has not given.
@@ -134,7 +143,7 @@ impl Runner {
             started: Instant::now(),
             unfinished: 0,
             has_rendered: false,
-            has_been_ready: false,
+            has_been_ready: false, is_unrecorded: false,
             finished_at: None,
             changed_at: None,
             commands_held_since: None,
@@ -216,6 +225,7 @@ impl Runner {
         self.failures.extend(self.commands.collect(&mut self.state, !is_last_chance));
         // Between one command and the next, where a bundle has its turn.
         self.advance_waiting();
+ self.record();
         if self.unfinished == 0 && self.finished_at.is_none() {
             self.finished_at = Some(self.commands.round());
             self.agenda.cancel(Task::TimeOut);
@@ -353,7 +363,8 @@ impl Runner {
 
     fn run(&mut self, id: ReaderId, delivery: &mut Delivery) -> Option<Output> {
         let job = &mut self.jobs[id];
-        self.host.data.run_for(id);
+        self.is_unrecorded = true;
+ self.host.data.run_for(id);
         let outcome = job.run(&mut self.host, self.config.dry, std::mem::take(&mut self.output));
         if self.has_read_staged(id, delivery) {
             self.deliver(delivery);
@@ -367,6 +378,10 @@ impl Runner {
         }
         match outcome {
             Outcome::Complete(output) => return Some(output),
+Outcome::Incomplete if self.config.once && !data.is_unanswered(id) && data.lacks_fixture(id) => {
+ let name = job.name.clone();
+ self.fail(id, Failure::NoFixture(name, self.missing(id)));
+ }
             Outcome::Incomplete => {
                 debug!(target: "runner", "{} lacks data", job.name);
                 if self.config.once && !data.is_unanswered(id) {

@@ -35,6 +35,17 @@ pub fn find(name: &str) -> Option<&'static Method> {
     BUILTINS.iter().find(|builtin| builtin.name == name)
 }
 
+/// As [`Function::VARIADIC`](crate::call::Function::VARIADIC), for the calls that can succeed.
+pub fn parameters(name: &str) -> &'static [bool] {
+    match name {
+        "len" | "not" => &[false],
+        "ne" | "lt" | "le" | "gt" | "ge" => &[false, false],
+        "eq" => &[false, false, true],
+        "printf" | "index" | "slice" | "call" => &[false, true],
+        _ => &[true],
+    }
+}
+
 pub fn names() -> impl Iterator<Item = &'static str> {
     BUILTINS.iter().map(|builtin| builtin.name).chain(["and", "or"])
 }

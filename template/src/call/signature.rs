@@ -5,6 +5,9 @@ use crate::{Context, Error, Result, Value};
 
 /// A Rust function that templates can call. The compiler infers `Signature`.
 pub trait Function<Signature>: 'static {
+    /// For each parameter, whether it takes all the remaining arguments.
+ const VARIADIC: &'static [bool];
+
     /// Converts the arguments and calls it.
     fn invoke(&self, context: &mut Context, arguments: &Arguments) -> Result<Value>;
 }
@@ -41,16 +44,20 @@ impl Arguments<'_> {
     /// Checks their number against parameters, of which the last may be variadic.
     #[inline]
     fn count(&self, variadic: &[bool]) -> Result<()> {
+check_count(variadic, self.values.len(), self.site.has_receiver)
+    }
+}
+
+#[inline]
+pub(crate) fn check_count(variadic: &[bool], given: usize, has_receiver: bool) -> Result<()> {
         let open = variadic.last() == Some(&true);
         let fixed = variadic.len() - usize::from(open);
-        let given = self.values.len();
         if given == fixed || (open && given > fixed) {
             return Ok(());
         }
-        let receiver = usize::from(self.site.has_receiver);
+        let receiver = usize::from(has_receiver);
         let bound = if open { "at least " } else { "" };
         Err(wrong_count(bound, fixed.saturating_sub(receiver), given - receiver))
-    }
 }
 
 #[cold]
@@ -80,6 +87,8 @@ macro_rules! function {
         where
             F: Fn($($P),*) -> R + for<'a> Apply<($($P::At<'a>,)*)> + 'static,
         {
+            const VARIADIC: &'static [bool] = &[$($P::VARIADIC),*];
+
             #[inline]
             fn invoke(&self, _: &mut Context, arguments: &Arguments) -> Result<Value> {
                 arguments.count(&[$($P::VARIADIC),*])?;
@@ -92,6 +101,8 @@ macro_rules! function {
             F: Fn(&'c mut Context<'r>, $($P),*) -> R + 'static,
             F: for<'a, 'b, 'run> Apply<(&'b mut Context<'run>, $($P::At<'a>,)*)>,
         {
+            const VARIADIC: &'static [bool] = &[$($P::VARIADIC),*];
+
             #[inline]
             fn invoke(&self, context: &mut Context, arguments: &Arguments) -> Result<Value> {
                 arguments.count(&[$($P::VARIADIC),*])?;

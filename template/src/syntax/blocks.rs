@@ -17,19 +17,28 @@ impl Parser<'_> {
     pub fn block(&mut self) -> Result<(Block, Ending)> {
         let mut nodes = Block::new();
         loop {
+            match self.read_into(&mut nodes) {
+                Ok(ending) => return Ok((nodes, ending)),
+                Err(error) => self.skip_action(error)?,
+            }
+        }
+    }
+
+    fn read_into(&mut self, nodes: &mut Block) -> Result<Ending> {
+        loop {
             if let Some(text) = self.eat(Kind::Text) {
                 nodes.push(Node::Text(text.start..text.end));
                 continue;
             }
             if self.token.kind == Kind::End {
-                return Ok((nodes, Ending::Source));
+                return Ok(Ending::Source);
             }
             self.expect(Kind::Open, "an action")?;
             match self.word() {
-                b"else" => return Ok((nodes, Ending::Else(self.advance()))),
+                b"else" => return Ok(Ending::Else(self.advance())),
                 b"end" => {
                     let word = self.advance();
-                    return self.expect_close().map(|()| (nodes, Ending::End(word)));
+                    return self.expect_close().map(|()| Ending::End(word));
                 }
                 b"define" if self.depth == 0 => self.nested(Self::definition)?,
                 b"if" | b"with" => nodes.push(self.nested(Self::choice)?),
@@ -52,18 +61,34 @@ impl Parser<'_> {
         match self.block()? {
             (nodes, Ending::End(_)) => Ok((nodes, None)),
             (nodes, Ending::Else(word)) => Ok((nodes, Some(word))),
-            (_, Ending::Source) => Err(self.about(opener, "has no end")),
+            (nodes, Ending::Source) => self.note(self.about(opener, "has no end")).map(|()| (nodes, None)),
         }
     }
 
     pub fn block_to_end(&mut self, opener: Token) -> Result<Block> {
-        match self.branch(opener)? {
-            (nodes, None) => Ok(nodes),
-            (_, Some(word)) => Err(self.stray(word)),
+        let mut all = Block::new();
+        loop {
+            let (nodes, otherwise) = self.branch(opener)?;
+            all = joined(all, nodes);
+            let Some(word) = otherwise else { return Ok(all) };
+            self.skip_action(self.stray(word))?;
         }
     }
 
-    pub fn stray(&self, word: Token) -> Error {
+    pub fn block_to_source_end(&mut self) -> Result<Block> {
+        let mut all = Block::new();
+        loop {
+            let (nodes, ending) = self.block()?;
+            all = joined(all, nodes);
+            match ending {
+                Ending::Source => return Ok(all),
+                Ending::Else(word) => self.skip_action(self.stray(word))?,
+                Ending::End(word) => self.note(self.stray(word))?,
+            }
+        }
+    }
+
+    fn stray(&self, word: Token) -> Error {
         self.about(word, "belongs to no open block")
     }
 
@@ -79,8 +104,7 @@ impl Parser<'_> {
     }
 
     fn closed_pipeline(&mut self) -> Result<Expr> {
-        let pipeline = self.pipeline(1)?;
-        self.expect_close().map(|()| pipeline.expr)
+self.whole_pipeline(1).map(|pipeline| pipeline.expr)
     }
 
     fn jump(&mut self, node: Node) -> Result<Node> {
@@ -122,8 +146,7 @@ impl Parser<'_> {
     fn range(&mut self) -> Result<Node> {
         let opener = self.advance();
         let outside = self.scope.mark();
-        let head = self.pipeline(2)?;
-        self.expect_close()?;
+        let head = self.whole_pipeline(2)?;
         let (key_slot, item_slot) = match head.slots[..] {
             [key, item] => (Some(key), Some(item)),
             _ => (None, head.slots.first().copied()),
@@ -181,4 +204,12 @@ impl Parser<'_> {
         }
         Ok(Node::Template { definition, dot: Box::new(dot), at })
     }
+}
+
+fn joined(mut first: Block, second: Block) -> Block {
+    if first.is_empty() {
+        return second;
+    }
+    first.extend(second);
+    first
 }

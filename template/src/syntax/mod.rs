@@ -6,10 +6,12 @@ mod literal;
 pub mod number;
 mod parser;
 mod pipeline;
+mod recovery;
 mod repeatable;
 mod resolve;
 mod scope;
 pub mod tree;
 
-pub use parser::parse;
+pub use parser::{parse, parse_leniently};
+pub use recovery::MOST_MISTAKES;
 pub use tree::Program;

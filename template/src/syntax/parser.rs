@@ -1,6 +1,5 @@
 //! The parser's state, and the templates that a source defines.
 
-use super::blocks::Ending;
 use super::lexer::{Kind, Lexer, Token};
 use super::scope::Scope;
 use super::tree::{Body, Definition, Node, Program};
@@ -13,13 +12,16 @@ pub fn parse(
     functions: &Functions,
     options: &Options,
 ) -> Result<Program> {
-    let mut lexer = Lexer::new(source, &options.left_delimiter, &options.right_delimiter);
-    let token = lexer.next();
-    let (scope, program) = Default::default();
-    let mut parser = Parser { file, source, functions, lexer, token, scope, program, depth: 0 };
-    let root = parser.definition_named(Str::EMPTY);
-    with_stack(|| parser.define(root, None))?;
-    Ok(parser.program)
+    let mut parser = Parser::new(file, source, functions, options);
+    parser.read_all().map(|()| parser.program)
+}
+
+/// Goes on after each mistake where it can. The program is fit only to be looked at.
+pub fn parse_leniently(file: &str, source: &[u8], functions: &Functions, options: &Options) -> (Program, Vec<Error>) {
+    let mut parser = Parser { goes_on: true, ..Parser::new(file, source, functions, options) };
+    let last = parser.read_all().err();
+    parser.mistakes.extend(last);
+    (parser.program, parser.mistakes)
 }
 
 pub(super) struct Parser<'s> {
@@ -33,9 +35,24 @@ pub(super) struct Parser<'s> {
     program: Program,
     /// The blocks and parentheses that are open.
     pub depth: usize,
+ /// Whether a mistake is noted in `mistakes`, in place of ending the parse.
+ pub goes_on: bool,
+ pub mistakes: Vec<Error>,
 }
 
 impl<'s> Parser<'s> {
+fn new(file: &'s str, source: &'s [u8], functions: &'s Functions, options: &'s Options) -> Self {
+    let mut lexer = Lexer::new(source, &options.left_delimiter, &options.right_delimiter);
+    let token = lexer.next();
+    let (scope, program, mistakes) = Default::default();
+    Self { file, source, functions, lexer, token, scope, program, depth: 0, goes_on: false, mistakes }
+}
+
+fn read_all(&mut self) -> Result<()> {
+    let root = self.definition_named(Str::EMPTY);
+    with_stack(|| self.define(root, None))
+}
+
     pub fn advance(&mut self) -> Token {
         std::mem::replace(&mut self.token, self.lexer.next())
     }
@@ -53,7 +70,7 @@ impl<'s> Parser<'s> {
     }
 
     pub fn expect_close(&mut self) -> Result<()> {
-        self.expect(Kind::Close, "the end of the action").map(drop)
+        self.expect(Kind::Close, "the end of the action").map(drop).or_else(|error| self.skip_action(error))
     }
 
     #[cold]
@@ -87,6 +104,7 @@ impl<'s> Parser<'s> {
     pub fn reach(&mut self, height: usize, at: usize) -> Result<()> {
         self.scope.deepest = self.scope.deepest.max(self.depth + height);
         if self.depth + height > NESTING {
+ self.goes_on = false;
             return Err(self.place(Error::new(format!("nested more than {NESTING} deep")), at));
         }
         Ok(())
@@ -106,17 +124,14 @@ impl<'s> Parser<'s> {
         let outer = std::mem::take(&mut self.scope);
         let nodes = match opener {
             Some(opener) => self.block_to_end(opener)?,
-            None => match self.block()? {
-                (nodes, Ending::Source) => nodes,
-                (_, Ending::Else(word) | Ending::End(word)) => return Err(self.stray(word)),
-            },
+            None => self.block_to_source_end()?,
         };
         let scope = std::mem::replace(&mut self.scope, outer);
         let body = Body { nodes, slots: scope.slots(), nesting: scope.deepest };
         match &self.program.definitions[definition].body {
             Some(earlier) if !self.is_blank(earlier) && !self.is_blank(&body) => {
                 let error = Error::new("a template of this name is already defined");
-                return Err(self.place(error, opener.map_or(0, |opener| opener.start)));
+                self.note(self.place(error, opener.map_or(0, |opener| opener.start)))?;
             }
             Some(earlier) if !self.is_blank(earlier) => {}
             _ => self.program.definitions[definition].body = Some(body),

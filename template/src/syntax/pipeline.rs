@@ -37,7 +37,11 @@ impl Parser<'_> {
             }
             variables.iter().for_each(|&variable| self.scope.announce(self.text(variable)));
         }
-        let mut pipeline = Pipeline { expr: self.commands()?, slots: SmallVec::new() };
+        // So that one mistake does not make another of each use.
+        let expr = self.commands().inspect_err(|_| {
+            variables.iter().for_each(|&variable| _ = self.scope.declare(self.text(variable)));
+        })?;
+        let mut pipeline = Pipeline { expr, slots: SmallVec::new() };
         for variable in variables {
             let name = self.text(variable);
             let slot = if declares {
@@ -153,7 +157,7 @@ impl Parser<'_> {
             _ => return Err(self.unexpected("a value")),
         };
         self.advance();
-        term.map_err(|error| self.place(error, at))
+        term.or_else(|error| self.stand_in(self.place(error, at)))
     }
 
     fn parenthesized(&mut self) -> Result<Term> {

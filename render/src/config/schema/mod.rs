@@ -42,6 +42,7 @@ blocks! {
         show_secrets: Option<bool>,
         source: BTreeMap<String, Source>,
         state_dir: Option<PathBuf>,
+        record: Option<PathBuf>,
         syslog: Syslog,
         template: Repeated<Template>,
         template_error_fatal: Option<bool>,

@@ -17,6 +17,7 @@ plugin_dir = ["a"] -plugin-dir=a
 reload_signal = "SIGUSR1" -reload-signal=sigusr1
 show_secrets = true -show-secrets
 state_dir = "a" -state-dir=a
+record = "a" -record=a
 timeout = "7s" -timeout=7s
 template_error_fatal = false -template-error-fatal=false
 wait = "2s:3s" -wait=2s:3s

@@ -1,0 +1,50 @@
+//! `liveconf lint`, which takes the flags of `render`.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+const HELP: &str = "\
+Usage: liveconf lint [FLAGS] [FILE]...
+
+Finds the mistakes in every branch of templates, without connecting or running anything,
+and prints each as file:line:column: cause.
+
+Flags, as for render; its others are accepted too:
+  -config PATH                   Lint the templates of this config. May be repeated
+  -template SOURCE[:DESTINATION] Lint this template. May be repeated
+  -default-left-delimiter TEXT   What opens an action, in place of {{
+  -default-right-delimiter TEXT  What closes an action, in place of }}
+
+Exit status:
+  0  Nothing was found
+  1  Something was found
+  2  Wrong usage";
+
+/// Find mistakes in templates without running them
+#[derive(clap::Args)]
+#[command(disable_help_flag = true, help_template = "{after-help}", after_help = HELP)]
+pub struct Lint {
+    #[arg(hide = true)]
+    arguments: Vec<OsString>,
+}
+
+impl Lint {
+    /// The status stands even if the reader has closed the pipe.
+    pub fn run(self) -> ExitCode {
+        match liveconf_render::lint(self.arguments) {
+            Ok(Some(findings)) => {
+                let _ = findings.iter().try_for_each(|it| writeln!(io::stdout(), "{it}"));
+                super::success_if(findings.is_empty())
+            }
+            Ok(None) => {
+                let _ = writeln!(io::stdout(), "{HELP}");
+                ExitCode::SUCCESS
+            }
+            Err(problem) => {
+                let _ = writeln!(io::stderr(), "{problem}");
+                ExitCode::from(2)
+            }
+        }
+    }
+}
