@@ -49,7 +49,9 @@ impl Linter<'_> {
     /// Of a bare file it is not known whether it has a `destination_dir`.
     fn findings(&self, template: &TemplateConfig, is_configured: bool) -> Vec<String> {
         let (name, text) = match &template.text {
-            Text::Inline(text) => (format!("(contents for {})", template.target().display()), text.clone()),
+            Text::Inline(text) => {
+                (format!("(contents for {})", template.target().display()), text.clone())
+            }
             Text::File(path) => match fs::read(path) {
                 Ok(text) => (path.display().to_string(), text),
                 Err(error) => return vec![format!("{}: cannot read it: {error}", path.display())],
@@ -69,11 +71,13 @@ impl Linter<'_> {
 
     /// The function reads its query. No store is opened, as the data is never settled.
     fn try_query(&self, usage: &Usage) -> Option<Error> {
-        let call = Template::compile("", usage.alone.as_ref()?, &self.queries, &Options::default()).ok()?;
+        let call = Template::compile("", usage.alone.as_ref()?, &self.queries, &Options::default())
+            .ok()?;
         let data = Data::new(Registry::new(), &self.config.sources, true);
         let mut host = Host { data, ..Host::default() };
         let error = call.run(&Value::Nil, &mut host, &mut Vec::new()).err()?;
-        let cause = error.message().strip_prefix(&format!("{}: ", usage.name)).unwrap_or(error.message());
+        let cause =
+            error.message().strip_prefix(&format!("{}: ", usage.name)).unwrap_or(error.message());
         let unplaced = Error::new(cause.to_owned());
         Some(match error.detail().filter(|_| !host.run.has_secret_arguments) {
             Some(detail) => unplaced.with_detail(detail),

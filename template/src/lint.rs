@@ -139,3 +139,40 @@ fn alone(call: &Call) -> Option<Vec<u8>> {
     text.extend(b"}}");
     Some(text)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::Template;
+
+    #[rustfmt::skip]
+    const PIECES: &[&str] = &[
+        "{{", "{{", "}}", "}}", "{{end}}", "{{else}}", "{{if 1}}", "{{range $i, $x := .}}", "{{- ",
+        " -}}", "{{define `a`}}", "/*", "*/", "\"", "`", "(", ")", "|", " ", "\n", "$x", ":=", "=",
+        ".A", "len", "nope", "1", "é", "with ", "template ", "block ", "break",
+    ];
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 3000,
+            rng_seed: RngSeed::Fixed(5),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn it_ends_and_finds_what_compiling_does(
+            pieces in prop::collection::vec(prop::sample::select(PIECES), 0..20),
+        ) {
+            let (source, functions, options) = (pieces.concat(), Functions::new(), Options::default());
+            let found = lint("t", source.as_bytes(), &functions, &options, &mut |_| None);
+            prop_assert!(found.len() <= 2 * pieces.len());
+            if let Err(first) = Template::compile("t", &source, &functions, &options) {
+                prop_assert!(found.iter().any(|it| it.place() == first.place()), "{source}");
+            }
+        }
+    }
+}

@@ -65,10 +65,12 @@ impl Flags {
         let mut config = resolve::config(&settings, lookup)?;
         (config.dry, config.diff) = (self.dry || self.diff, self.diff);
         // Fixtures have no token to renew, and their answers must not be lent to other instances.
- for (name, _) in config.sources.iter().filter(|(name, source)| fixtures::stands_in(name, source)) {
- config.vault.keeps_token_alive &= name != "vault";
- config.deduplicate = None;
- }
+        for (name, _) in
+            config.sources.iter().filter(|(name, source)| fixtures::stands_in(name, source))
+        {
+            config.vault.keeps_token_alive &= name != "vault";
+            config.deduplicate = None;
+        }
         config.log.warnings = warnings;
         Ok(config)
     }

@@ -55,8 +55,8 @@ pub struct Config {
     pub pid_file: Option<PathBuf>,
     /// From the flag or the config alone.
     pub state_dir: Option<PathBuf>,
- /// The folder in which what is read is saved as fixtures.
- pub record: Option<PathBuf>,
+    /// The folder in which what is read is saved as fixtures.
+    pub record: Option<PathBuf>,
     pub plugin_dirs: Vec<PathBuf>,
     pub exec: Option<ChildSettings>,
     pub deduplicate: Option<Deduplication>,

@@ -45,7 +45,7 @@ pub(super) fn config(settings: &Settings, lookup: Lookup) -> Result<Config, Refu
         kill_signal: signal(settings.kill_signal, Signal::INT),
         pid_file: path(&settings.pid_file),
         state_dir: path(&settings.state_dir),
- record: path(&settings.record),
+        record: path(&settings.record),
         plugin_dirs: settings.plugin_dir.iter().filter(|it| *it != "").cloned().collect(),
         exec: child(&settings.exec),
         deduplicate: deduplication(&settings.deduplicate),

@@ -9,7 +9,8 @@ impl Data {
     /// Whether a reader waits for something that fixtures do not have, and that it asked for with
     /// no placeholder.
     pub fn lacks_fixture(&self, reader: ReaderId) -> bool {
-        let mut absent = self.read_by(reader).filter(|it| it.is_firm && it.absent_since().is_some());
+        let mut absent =
+            self.read_by(reader).filter(|it| it.is_firm && it.absent_since().is_some());
         absent.any(|it| self.is_from_fixtures(&self.watches[it.watch].source))
     }
 
@@ -21,7 +22,8 @@ impl Data {
     pub fn is_answered(&self) -> bool {
         let mut troubled = self.watches.troubled();
         !self.is_loading()
-            && troubled.all(|(it, trouble)| it.resources.is_some() || trouble.code == FaultCode::Absent)
+            && troubled
+                .all(|(it, trouble)| it.resources.is_some() || trouble.code == FaultCode::Absent)
     }
 
     pub fn observed(&self) -> Vec<Observed<'_>> {

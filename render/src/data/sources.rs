@@ -92,7 +92,7 @@ impl Sources {
     pub fn get_or_open(&mut self, name: &str) -> Result<Option<&mut Source>, SourceError> {
         if let Some(config) = self.configs.get(name).filter(|_| !self.open.contains_key(name)) {
             let (builder, registry) = crate::fixtures::opening(name, config, &self.registry);
- let builder = builder.logger(log_all_but_faults);
+            let builder = builder.logger(log_all_but_faults);
             let builder = if self.once { builder.once() } else { builder };
             let store = builder.open(&registry).map_err(|e| SourceError(name.into(), e))?;
             let (snapshot, watcher) = store.watch();

@@ -261,8 +261,8 @@ impl Watches {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Watch> {
- self.all.iter().map(|(_, watch)| watch)
- }
+        self.all.iter().map(|(_, watch)| watch)
+    }
 
     pub fn is_loading(&self) -> bool {
         !self.loading.is_empty()

@@ -67,7 +67,8 @@ pub fn apart_from_files(arguments: Vec<OsString>) -> (Vec<OsString>, Vec<OsStrin
             files.extend(arguments.by_ref());
         } else if is_flag(word.as_bytes()) {
             let (name, attached) = split(word.as_bytes());
-            let wants_next = attached.is_none() && find(&name).is_ok_and(|it| !it.placeholder.is_empty());
+            let wants_next =
+                attached.is_none() && find(&name).is_ok_and(|it| !it.placeholder.is_empty());
             flags.push(word);
             flags.extend(arguments.by_ref().take(wants_next.into()));
         } else {

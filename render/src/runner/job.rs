@@ -258,11 +258,15 @@ fn compile(
 ) -> Result<Template, String> {
     let (functions, options) = compiling(config, functions);
     // Compiling reads no data, so nothing is withheld.
-    Template::compile(name, text, &functions, &options).map_err(|error| error.revealed().to_string())
+    Template::compile(name, text, &functions, &options)
+        .map_err(|error| error.revealed().to_string())
 }
 
 /// What a template with these settings is compiled with.
-pub fn compiling<'f>(config: &TemplateConfig, functions: &'f Functions) -> (Cow<'f, Functions>, Options) {
+pub fn compiling<'f>(
+    config: &TemplateConfig,
+    functions: &'f Functions,
+) -> (Cow<'f, Functions>, Options) {
     let options = Options {
         left_delimiter: config.left_delimiter.clone(),
         right_delimiter: config.right_delimiter.clone(),
@@ -277,7 +281,7 @@ pub fn compiling<'f>(config: &TemplateConfig, functions: &'f Functions) -> (Cow<
         functions.disable(|name| patterns.iter().any(|pattern| pattern.matches(name)));
         functions
     });
-(restricted.map_or(Cow::Borrowed(functions), Cow::Owned), options)
+    (restricted.map_or(Cow::Borrowed(functions), Cow::Owned), options)
 }
 
 /// A pattern in which only `*` is special.

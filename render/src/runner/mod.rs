@@ -84,9 +84,9 @@ pub enum Failure {
     #[error(transparent)]
     Source(#[from] SourceError),
     #[error("{0} needs what no fixture has: {1}")]
- NoFixture(String, String),
- #[error(transparent)]
- Record(#[from] crate::fixtures::RecordError),
+    NoFixture(String, String),
+    #[error(transparent)]
+    Record(#[from] crate::fixtures::RecordError),
     #[error("gave up on {0}: {1}")]
     GaveUp(String, String),
 }
@@ -107,8 +107,8 @@ pub struct Runner {
     has_rendered: bool,
     /// Whether every file has been right at one time.
     has_been_ready: bool,
- /// Whether a job has run since the last recording.
- is_unrecorded: bool,
+    /// Whether a job has run since the last recording.
+    is_unrecorded: bool,
     /// When the last job finished.
     finished_at: Option<Round>,
     /// When the first and last changes came that [`Runner::take_change`] has not given.
@@ -143,7 +143,8 @@ impl Runner {
             started: Instant::now(),
             unfinished: 0,
             has_rendered: false,
-            has_been_ready: false, is_unrecorded: false,
+            has_been_ready: false,
+            is_unrecorded: false,
             finished_at: None,
             changed_at: None,
             commands_held_since: None,
@@ -225,7 +226,7 @@ impl Runner {
         self.failures.extend(self.commands.collect(&mut self.state, !is_last_chance));
         // Between one command and the next, where a bundle has its turn.
         self.advance_waiting();
- self.record();
+        self.record();
         if self.unfinished == 0 && self.finished_at.is_none() {
             self.finished_at = Some(self.commands.round());
             self.agenda.cancel(Task::TimeOut);
@@ -364,7 +365,7 @@ impl Runner {
     fn run(&mut self, id: ReaderId, delivery: &mut Delivery) -> Option<Output> {
         let job = &mut self.jobs[id];
         self.is_unrecorded = true;
- self.host.data.run_for(id);
+        self.host.data.run_for(id);
         let outcome = job.run(&mut self.host, self.config.dry, std::mem::take(&mut self.output));
         if self.has_read_staged(id, delivery) {
             self.deliver(delivery);
@@ -378,10 +379,12 @@ impl Runner {
         }
         match outcome {
             Outcome::Complete(output) => return Some(output),
-Outcome::Incomplete if self.config.once && !data.is_unanswered(id) && data.lacks_fixture(id) => {
- let name = job.name.clone();
- self.fail(id, Failure::NoFixture(name, self.missing(id)));
- }
+            Outcome::Incomplete
+                if self.config.once && !data.is_unanswered(id) && data.lacks_fixture(id) =>
+            {
+                let name = job.name.clone();
+                self.fail(id, Failure::NoFixture(name, self.missing(id)));
+            }
             Outcome::Incomplete => {
                 debug!(target: "runner", "{} lacks data", job.name);
                 if self.config.once && !data.is_unanswered(id) {

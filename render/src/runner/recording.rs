@@ -8,9 +8,14 @@ use crate::fixtures;
 impl Runner {
     /// A recording is replaced only by a whole one.
     pub(super) fn record(&mut self) {
-        let Some(folder) = self.config.record.as_ref().filter(|_| self.is_unrecorded) else { return };
+        let Some(folder) = self.config.record.as_ref().filter(|_| self.is_unrecorded) else {
+            return;
+        };
         let data = &self.host.data;
-        if !self.failures.is_empty() || !data.is_answered() || self.config.once && self.unfinished > 0 {
+        if !self.failures.is_empty()
+            || !data.is_answered()
+            || self.config.once && self.unfinished > 0
+        {
             return;
         }
         self.is_unrecorded = false;

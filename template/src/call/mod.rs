@@ -48,8 +48,8 @@ pub use cache::{Cached, Compile};
 pub use parameters::{Argument, Dict, Parameter, Rest, StringMap, Strings, Values};
 pub(crate) use registry::Callable;
 pub use registry::Functions;
-pub(crate) use signature::{check_count, wrong_count};
 pub use signature::{Function, Outcome};
+pub(crate) use signature::{check_count, wrong_count};
 
 use crate::{Context, Result, Value};
 

@@ -22,8 +22,8 @@ struct Entry {
     callable: Callable,
     /// Whether its result follows from its arguments, and it changes nothing but them.
     is_pure: bool,
- /// [`Function::VARIADIC`], or `None` if it is disabled.
- parameters: Option<&'static [bool]>,
+    /// [`Function::VARIADIC`], or `None` if it is disabled.
+    parameters: Option<&'static [bool]>,
 }
 
 impl Functions {
@@ -45,7 +45,8 @@ impl Functions {
     /// Adds a [function](crate::call), in place of any of that name.
     pub fn add<Signature, F: Function<Signature>>(&mut self, name: &'static str, function: F) {
         let callable: Callable = Rc::new(move |context, args| function.invoke(context, args));
-        self.by_name.insert(name, Entry { callable, is_pure: false, parameters: Some(F::VARIADIC) });
+        self.by_name
+            .insert(name, Entry { callable, is_pure: false, parameters: Some(F::VARIADIC) });
     }
 
     /// Makes the added functions whose names `denied` picks fail when called. Templates that name
@@ -53,7 +54,7 @@ impl Functions {
     pub fn disable(&mut self, mut denied: impl FnMut(&str) -> bool) {
         for (_, entry) in self.by_name.iter_mut().filter(|(name, _)| denied(name)) {
             entry.callable = Rc::new(|_, _| Err(Error::new(DISABLED)));
- entry.parameters = None;
+            entry.parameters = None;
         }
     }
 

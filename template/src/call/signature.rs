@@ -6,7 +6,7 @@ use crate::{Context, Error, Result, Value};
 /// A Rust function that templates can call. The compiler infers `Signature`.
 pub trait Function<Signature>: 'static {
     /// For each parameter, whether it takes all the remaining arguments.
- const VARIADIC: &'static [bool];
+    const VARIADIC: &'static [bool];
 
     /// Converts the arguments and calls it.
     fn invoke(&self, context: &mut Context, arguments: &Arguments) -> Result<Value>;
@@ -44,20 +44,20 @@ impl Arguments<'_> {
     /// Checks their number against parameters, of which the last may be variadic.
     #[inline]
     fn count(&self, variadic: &[bool]) -> Result<()> {
-check_count(variadic, self.values.len(), self.site.has_receiver)
+        check_count(variadic, self.values.len(), self.site.has_receiver)
     }
 }
 
 #[inline]
 pub(crate) fn check_count(variadic: &[bool], given: usize, has_receiver: bool) -> Result<()> {
-        let open = variadic.last() == Some(&true);
-        let fixed = variadic.len() - usize::from(open);
-        if given == fixed || (open && given > fixed) {
-            return Ok(());
-        }
-        let receiver = usize::from(has_receiver);
-        let bound = if open { "at least " } else { "" };
-        Err(wrong_count(bound, fixed.saturating_sub(receiver), given - receiver))
+    let open = variadic.last() == Some(&true);
+    let fixed = variadic.len() - usize::from(open);
+    if given == fixed || (open && given > fixed) {
+        return Ok(());
+    }
+    let receiver = usize::from(has_receiver);
+    let bound = if open { "at least " } else { "" };
+    Err(wrong_count(bound, fixed.saturating_sub(receiver), given - receiver))
 }
 
 #[cold]

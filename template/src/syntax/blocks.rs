@@ -61,7 +61,9 @@ impl Parser<'_> {
         match self.block()? {
             (nodes, Ending::End(_)) => Ok((nodes, None)),
             (nodes, Ending::Else(word)) => Ok((nodes, Some(word))),
-            (nodes, Ending::Source) => self.note(self.about(opener, "has no end")).map(|()| (nodes, None)),
+            (nodes, Ending::Source) => {
+                self.note(self.about(opener, "has no end")).map(|()| (nodes, None))
+            }
         }
     }
 
@@ -104,7 +106,7 @@ impl Parser<'_> {
     }
 
     fn closed_pipeline(&mut self) -> Result<Expr> {
-self.whole_pipeline(1).map(|pipeline| pipeline.expr)
+        self.whole_pipeline(1).map(|pipeline| pipeline.expr)
     }
 
     fn jump(&mut self, node: Node) -> Result<Node> {

@@ -67,7 +67,8 @@ impl<'s> Lexer<'s> {
     /// After a mistake at `from`: moves past the next right delimiter, or to a left one that
     /// comes first.
     pub fn leave_action(&mut self, from: usize) {
-        let find = |delimiter, from| Some(from + memmem::find(self.source.get(from..)?, delimiter)?);
+        let find =
+            |delimiter, from| Some(from + memmem::find(self.source.get(from..)?, delimiter)?);
         let end = find(self.right, from).map_or(self.source.len(), |at| at + self.right.len());
         let next = find(self.left, from + 1).filter(|at| at + self.right.len() < end);
         (self.position, self.action) = (next.unwrap_or(end), None);

@@ -17,7 +17,12 @@ pub fn parse(
 }
 
 /// Goes on after each mistake where it can. The program is fit only to be looked at.
-pub fn parse_leniently(file: &str, source: &[u8], functions: &Functions, options: &Options) -> (Program, Vec<Error>) {
+pub fn parse_leniently(
+    file: &str,
+    source: &[u8],
+    functions: &Functions,
+    options: &Options,
+) -> (Program, Vec<Error>) {
     let mut parser = Parser { goes_on: true, ..Parser::new(file, source, functions, options) };
     let last = parser.read_all().err();
     parser.mistakes.extend(last);
@@ -35,23 +40,39 @@ pub(super) struct Parser<'s> {
     program: Program,
     /// The blocks and parentheses that are open.
     pub depth: usize,
- /// Whether a mistake is noted in `mistakes`, in place of ending the parse.
- pub goes_on: bool,
- pub mistakes: Vec<Error>,
+    /// Whether a mistake is noted in `mistakes`, in place of ending the parse.
+    pub goes_on: bool,
+    pub mistakes: Vec<Error>,
 }
 
 impl<'s> Parser<'s> {
-fn new(file: &'s str, source: &'s [u8], functions: &'s Functions, options: &'s Options) -> Self {
-    let mut lexer = Lexer::new(source, &options.left_delimiter, &options.right_delimiter);
-    let token = lexer.next();
-    let (scope, program, mistakes) = Default::default();
-    Self { file, source, functions, lexer, token, scope, program, depth: 0, goes_on: false, mistakes }
-}
+    fn new(
+        file: &'s str,
+        source: &'s [u8],
+        functions: &'s Functions,
+        options: &'s Options,
+    ) -> Self {
+        let mut lexer = Lexer::new(source, &options.left_delimiter, &options.right_delimiter);
+        let token = lexer.next();
+        let (scope, program, mistakes) = Default::default();
+        Self {
+            file,
+            source,
+            functions,
+            lexer,
+            token,
+            scope,
+            program,
+            depth: 0,
+            goes_on: false,
+            mistakes,
+        }
+    }
 
-fn read_all(&mut self) -> Result<()> {
-    let root = self.definition_named(Str::EMPTY);
-    with_stack(|| self.define(root, None))
-}
+    fn read_all(&mut self) -> Result<()> {
+        let root = self.definition_named(Str::EMPTY);
+        with_stack(|| self.define(root, None))
+    }
 
     pub fn advance(&mut self) -> Token {
         std::mem::replace(&mut self.token, self.lexer.next())
@@ -70,7 +91,9 @@ fn read_all(&mut self) -> Result<()> {
     }
 
     pub fn expect_close(&mut self) -> Result<()> {
-        self.expect(Kind::Close, "the end of the action").map(drop).or_else(|error| self.skip_action(error))
+        self.expect(Kind::Close, "the end of the action")
+            .map(drop)
+            .or_else(|error| self.skip_action(error))
     }
 
     #[cold]
@@ -104,7 +127,7 @@ fn read_all(&mut self) -> Result<()> {
     pub fn reach(&mut self, height: usize, at: usize) -> Result<()> {
         self.scope.deepest = self.scope.deepest.max(self.depth + height);
         if self.depth + height > NESTING {
- self.goes_on = false;
+            self.goes_on = false;
             return Err(self.place(Error::new(format!("nested more than {NESTING} deep")), at));
         }
         Ok(())

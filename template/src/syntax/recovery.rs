@@ -37,7 +37,9 @@ impl Parser<'_> {
         let expr = Expr { kind: ExprKind::Dot, at: self.token.start };
         match self.pipeline(most_variables) {
             Ok(pipeline) => self.expect_close().map(|()| pipeline),
-            Err(error) => self.skip_action(error).map(|()| Pipeline { expr, slots: Default::default() }),
+            Err(error) => {
+                self.skip_action(error).map(|()| Pipeline { expr, slots: Default::default() })
+            }
         }
     }
 }

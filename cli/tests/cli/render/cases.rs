@@ -26,7 +26,7 @@ fn every_case_renders_or_fails_as_in_consul_template() {
     assert!(failures.is_empty(), "{} fail:\n{}", failures.len(), failures.join("\n"));
 }
 
-fn seeded_servers() -> (Consul, Vault) {
+pub(super) fn seeded_servers() -> (Consul, Vault) {
     let consul = Consul::start(Options { connect: true, ..Options::default() });
     let vault = Vault::start(&[]);
     let seed: Vec<Value> = serde_json::from_str(include_str!("cases/seed.json")).unwrap();
