@@ -15,6 +15,7 @@ fn its_template_has_all_its_fields() {
         group: Some("proxy".into()),
         backup: true,
         create_dirs: false,
+        in_place: false,
     };
     let text = Text::Inline(br#"{{ keyOrDefault "proxy/limit@east" "5" }}"#.into());
     let expected = TemplateConfig {
