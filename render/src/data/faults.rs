@@ -44,7 +44,10 @@ pub(super) fn log_changes(
     let (before, after) =
         (faults_in(update.previous(), public), faults_in(update.snapshot(), public));
     let guessed = faults_in(update.snapshot(), guesses);
-    for fault in cleared.iter().filter(|fault| before.contains(fault)) {
+    // A fault that is only reworded, as when its time runs down, has not ended.
+    let going_on: HashSet<_> = raised.iter().map(|it| (&it.place, it.line, it.code)).collect();
+    let has_ended = |it: &Fault| !going_on.contains(&(&it.place, it.line, it.code));
+    for fault in cleared.iter().filter(|fault| before.contains(fault) && has_ended(fault)) {
         info!(target: "view", "{source}: cleared: {fault}");
     }
     for fault in raised.iter().filter(|it| it.code != FaultCode::Absent || !guessed.contains(it)) {

@@ -70,6 +70,9 @@ fn a_sealed_vault_and_a_revoked_token_keep_the_file_and_say_how_long_is_left() {
 
     site.vault.seal();
     says("sealed");
+    daemon.logs("the credential has expired");
+    let ends_the_fault = |line: &str| line.contains("cleared") && line.contains("sealed");
+    assert!(!daemon.log().lines().any(ends_the_fault), "{}", daemon.log());
     site.vault.unseal();
     daemon.logs("cleared");
     wait_for("a valid lease", || is_valid(&site));
