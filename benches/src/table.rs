@@ -75,6 +75,11 @@ impl Figure for Count {
     }
 }
 
+/// A figure, and what multiple it is of another.
+pub fn growth<F: Figure>(base: F, figure: F) -> String {
+    format!("{} ({}x)", figure.written(), rounded(figure.amount() / base.amount()))
+}
+
 /// Writes about three digits; a measurement holds no more.
 fn rounded(value: f64) -> String {
     let decimals = match value {
@@ -102,9 +107,7 @@ impl Table {
         let figures: Vec<_> = figures.collect();
         let cells = figures.iter().enumerate().map(|(column, figure)| match (figure, figures[0]) {
             (None, _) => "not measured".into(),
-            (Some(figure), Some(first)) if column > 0 && first.amount() > 0.0 => {
-                format!("{} ({}x)", figure.written(), rounded(figure.amount() / first.amount()))
-            }
+            (Some(figure), Some(first)) if column > 0 && first.amount() > 0.0 => growth(first, *figure),
             (Some(figure), _) => figure.written(),
         });
         self.texts(label, cells);

@@ -7,12 +7,15 @@
 
 mod ffi;
 mod files;
+mod growth;
 mod kubernetes;
 mod mcp;
 mod render;
+mod report;
 mod secrets;
 mod templates;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -31,6 +34,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Comparison {
+    /// All of the others, written into docs/performance.md with a chart
+    Report(report::Options),
     /// Watching a folder: load, memory, edit to event, and idle CPU
     Files(files::Options),
     /// Gets, iteration and event delivery through the C API, beside the Rust API
@@ -51,6 +56,11 @@ enum Comparison {
     Secrets(secrets::Options),
     /// Compiling and running templates, beside Go's text/template
     Templates(templates::Options),
+    /// What ten times the input costs, for each command, backend and template function
+    Growth(growth::Options),
+    /// The parent of each command that `growth` measures
+    #[command(name = growth::meter::SUBCOMMAND, hide = true)]
+    Meter { words: Vec<OsString> },
 }
 
 /// The options of every comparison.
@@ -83,6 +93,9 @@ fn given_or_beside(given: Option<&Path>, name: &str, flag: &str) -> Result<PathB
 fn main() -> Result<()> {
     let Arguments { common, comparison } = Arguments::parse();
     match comparison {
+        Comparison::Report(options) => report::write(&common, &options),
+        Comparison::Growth(options) => growth::compare(&common, &options),
+        Comparison::Meter { words } => growth::meter::run(&words),
         Comparison::Files(options) => files::compare(&common, &options),
         Comparison::Ffi(options) => ffi::compare(&common, &options),
         Comparison::Mcp(options) => mcp::compare(&common, &options),

@@ -121,7 +121,7 @@ fn measure(mut sides: [&mut dyn Side; 2], folder: &mut Folder, rounds: usize) ->
             }
             ensure!(sums[0] == sums[1], "Rust and C saw different data in {task:?}");
         }
-        table.figures(label, samples.iter().map(Samples::median));
+        table.figures(&format!("{label} (at most: 1.2x)"), samples.iter().map(Samples::median));
     }
     Ok(table)
 }

@@ -69,10 +69,10 @@ fn contenders(liveconf: &Path, folder: &Path, options: &Options) -> Result<Vec<C
 fn tabulate(size: Size, contenders: Vec<Contender>, results: &[Measurements]) -> Table {
     let each = || results.iter();
     let mut table = Table::new(contenders.into_iter().map(|contender| contender.name));
-    table.figures("Load, from start to synced", each().map(|of| of.load.median()));
+    table.figures("Load, from start to synced (target: 5x)", each().map(|of| of.load.median()));
     table.figures("CPU time of the load", each().map(|of| of.load_cpu.median()));
-    table.figures("Peak memory while watching", each().map(|of| of.peak_memory.median()));
-    table.figures("Edit to event, in place", each().map(|of| of.in_place.median()));
+    table.figures("Peak memory while watching (target: 5x)", each().map(|of| of.peak_memory.median()));
+    table.figures("Edit to event, in place (target: 50x)", each().map(|of| of.in_place.median()));
     table.figures("Edit to event, in place, p99", each().map(|of| of.in_place.percentile(99)));
     table.figures("Edit to event, by rename", each().map(|of| of.by_rename.median()));
     table.figures("Edit to event, by rename, p99", each().map(|of| of.by_rename.percentile(99)));

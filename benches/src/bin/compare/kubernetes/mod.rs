@@ -84,8 +84,8 @@ pub fn compare(common: &Common, options: &Options) -> Result<()> {
 
     let each = || results.iter();
     let mut table = Table::new([ours.name, theirs.name]);
-    table.figures("CPU time to synced", each().map(|of| of.load_cpu.median()));
-    table.figures("Peak memory when synced", each().map(|of| of.load_memory.median()));
+    table.figures("CPU time to synced (target: 1.5x)", each().map(|of| of.load_cpu.median()));
+    table.figures("Peak memory when synced (target: 3x)", each().map(|of| of.load_memory.median()));
     table.figures("CPU time per event", each().map(|of| of.event_cpu));
     table.figures("Peak memory during a relist", each().map(|of| of.relist_memory));
     println!("### {} custom resources, all found by both\n\n{table}\n{LEGEND}", workload.resources);

@@ -42,7 +42,7 @@ pub fn compare(liveconf: &Path, folder: &Folder, options: &Options) -> Result<()
     let table_of = |sides: &[Side]| Table::new(sides.iter().map(|&side| name(side).into()));
     let (mut of_clients, mut of_servers) = (table_of(&clients), table_of(&servers));
     for (&server, row) in servers.iter().zip(&results) {
-        let label = |figure| format!("{figure}, from {}", name(server));
+        let label = |figure| format!("{figure}, from {} (target: 3x)", name(server));
         of_clients.figures(&label("CPU time to sync"), row.iter().map(|of| of.client_cpu.median()));
         of_clients.figures(&label("Peak memory"), row.iter().map(|of| of.client_memory.median()));
     }
@@ -51,7 +51,7 @@ pub fn compare(liveconf: &Path, folder: &Folder, options: &Options) -> Result<()
         let each = || results.iter().map(|row| &row[column]);
         of_servers
             .figures(&label("CPU time to load and serve"), each().map(|of| of.server_cpu.median()));
-        of_servers.figures(&label("Peak memory"), each().map(|of| of.server_memory.median()));
+        of_servers.figures(&(label("Peak memory") + " (target: 3x)"), each().map(|of| of.server_memory.median()));
     }
     let resources = folder.workload().resources;
     println!("### Clients of {resources} resources\n\n{of_clients}");

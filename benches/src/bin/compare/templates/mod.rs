@@ -14,11 +14,13 @@ use liveconf_benches::templates::{CASES, Case};
 use liveconf_template::{Functions, Value};
 use nix::time::ClockId;
 
+const GO: liveconf_testkit::Package = liveconf_testkit::Package { name: "go-nocgo", version: "1.26.3" };
+
 #[derive(Args)]
 pub struct Options {
-    /// The Go toolchain
-    #[arg(long, default_value = "go", value_name = "PATH")]
-    go: PathBuf,
+    /// The Go toolchain [default: one from conda-forge]
+    #[arg(long, value_name = "PATH")]
+    go: Option<PathBuf>,
     /// How many times each side is measured, in turn; the median is shown
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
@@ -41,8 +43,10 @@ pub fn compare(seed: u64, options: &Options) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let folder = scratch.path();
     fs::write(folder.join("peer.go"), include_str!("peer.go"))?;
-    stdout(Command::new(&options.go).args(["build", "-o", "peer", "peer.go"]).current_dir(folder))?;
-    let version = stdout(Command::new(&options.go).args(["env", "GOVERSION"]))?;
+    let go = options.go.clone().unwrap_or_else(|| GO.program("go"));
+    let mut build = Command::new(&go);
+    stdout(build.args(["build", "-o", "peer", "peer.go"]).env("CGO_ENABLED", "0").current_dir(folder))?;
+    let version = stdout(Command::new(&go).args(["env", "GOVERSION"]))?;
 
     let period = Duration::from_millis(options.period);
     let mut table = Table::new(["liveconf".into(), format!("text/template, {}", version.trim())]);
@@ -63,8 +67,9 @@ pub fn compare(seed: u64, options: &Options) -> Result<()> {
             }
         }
         table.figures(&format!("`{}`: compile", case.name), compile.iter().map(Samples::median));
+        let target = if case.services >= 1_000 { 8 } else { 3 };
         table.figures(
-            &format!("`{}`: run, {bytes} bytes", case.name),
+            &format!("`{}`: run, {bytes} bytes (target: {target}x)", case.name),
             run.iter().map(Samples::median),
         );
     }
