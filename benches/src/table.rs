@@ -107,7 +107,9 @@ impl Table {
         let figures: Vec<_> = figures.collect();
         let cells = figures.iter().enumerate().map(|(column, figure)| match (figure, figures[0]) {
             (None, _) => "not measured".into(),
-            (Some(figure), Some(first)) if column > 0 && first.amount() > 0.0 => growth(first, *figure),
+            (Some(figure), Some(first)) if column > 0 && first.amount() > 0.0 => {
+                growth(first, *figure)
+            }
             (Some(figure), _) => figure.written(),
         });
         self.texts(label, cells);

@@ -23,7 +23,9 @@ fn the_regions_are_rewritten_and_the_rest_of_the_page_is_kept() {
     fs::write(&path, PAGE).unwrap();
     let program = std::env::current_exe().unwrap().with_file_name("../examples/compare");
     let mut command = Command::new(program);
-    command.args(["report", "--only", "growth", "--with", "growth --shrink 200", "--page"]).arg(&path);
+    command
+        .args(["report", "--only", "growth", "--with", "growth --shrink 200", "--page"])
+        .arg(&path);
     let output = command.output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 

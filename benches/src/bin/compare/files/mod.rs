@@ -71,7 +71,10 @@ fn tabulate(size: Size, contenders: Vec<Contender>, results: &[Measurements]) ->
     let mut table = Table::new(contenders.into_iter().map(|contender| contender.name));
     table.figures("Load, from start to synced (target: 5x)", each().map(|of| of.load.median()));
     table.figures("CPU time of the load", each().map(|of| of.load_cpu.median()));
-    table.figures("Peak memory while watching (target: 5x)", each().map(|of| of.peak_memory.median()));
+    table.figures(
+        "Peak memory while watching (target: 5x)",
+        each().map(|of| of.peak_memory.median()),
+    );
     table.figures("Edit to event, in place (target: 50x)", each().map(|of| of.in_place.median()));
     table.figures("Edit to event, in place, p99", each().map(|of| of.in_place.percentile(99)));
     table.figures("Edit to event, by rename", each().map(|of| of.by_rename.median()));

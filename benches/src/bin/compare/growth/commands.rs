@@ -53,7 +53,8 @@ impl<'a> Bench<'a> {
                     let _ = fs::remove_dir_all(folder.path().join("out"));
                     cost_of(&liveconf, arguments, folder.path())
                 });
-                costs.extend(runs.collect::<Result<Vec<_>>>()?.into_iter().min_by_key(|it| it.wall));
+                costs
+                    .extend(runs.collect::<Result<Vec<_>>>()?.into_iter().min_by_key(|it| it.wall));
             }
         }
         for ((name, _), costs) in commands.iter().zip(costs) {
@@ -99,7 +100,8 @@ pub fn on_files(common: &Common, options: &Options) -> Result<()> {
         let text = Workload { seed: common.seed, resources }.yaml(0);
         vec![("in/all.yaml".into(), format!("{text}---\n{}", rule(0, "1")))]
     })?;
-    let reads = "{{ range resources `./in` `rule` }}{{ .metadata.name }} {{ .spec.value }}\n{{ end }}";
+    let reads =
+        "{{ range resources `./in` `rule` }}{{ .metadata.name }} {{ .spec.value }}\n{{ end }}";
     let config = || ("config".into(), template(reads, "destination = \"out/all\""));
     let list_and_render = [LIST, ("`render` of `resources`", RENDER)];
     bench.rows((10_000, "tiny files"), &list_and_render, |size| {
@@ -113,12 +115,19 @@ pub fn on_files(common: &Common, options: &Options) -> Result<()> {
         let files = (0..size).map(|n| (format!("in/{n}.yaml"), rule(n, &"v".repeat(1_000_000))));
         files.chain([config()]).collect()
     })?;
-    bench.rows((500, "templates"), &[("`render`", RENDER), ("`lint`", "lint -config config")], |size| {
-        let block = |n| template(&format!("{{{{ add {n} 1 }}}}"), &format!("destination = \"out/{n}\""));
-        vec![("config".into(), (0..size).map(block).collect())]
-    })?;
+    bench.rows(
+        (500, "templates"),
+        &[("`render`", RENDER), ("`lint`", "lint -config config")],
+        |size| {
+            let block = |n| {
+                template(&format!("{{{{ add {n} 1 }}}}"), &format!("destination = \"out/{n}\""))
+            };
+            vec![("config".into(), (0..size).map(block).collect())]
+        },
+    )?;
     bench.rows((500, "emitted files"), &[("`render`", RENDER)], |size| {
-        let emits = format!("{{{{ range loop {size} }}}}{{{{ emit (print .) `text` }}}}{{{{ end }}}}");
+        let emits =
+            format!("{{{{ range loop {size} }}}}{{{{ emit (print .) `text` }}}}{{{{ end }}}}");
         vec![("config".into(), template(&emits, "destination_dir = \"out\""))]
     })?;
     println!("### Commands on files\n\n{}", bench.table);
@@ -138,7 +147,8 @@ fn start_up(common: &Common) -> Result<()> {
             memory.push(Bytes(cost.memory));
         }
         let times = [wall, cpu].map(|it| it.median().map(Figure::written));
-        table.texts(name, times.into_iter().chain([memory.median().map(Figure::written)]).flatten());
+        table
+            .texts(name, times.into_iter().chain([memory.median().map(Figure::written)]).flatten());
     }
     println!("### Start-up, on one tiny file\n\n{table}");
     Ok(())
@@ -156,14 +166,19 @@ pub fn on_servers(common: &Common, options: &Options) -> Result<()> {
 
 /// A template for each of `size` things, whose number stands for `N` in `call`.
 fn one_template_each(size: usize, call: &str) -> Files {
-    let block = |n: usize| template(&call.replace('N', &n.to_string()), &format!("destination = \"out/{n}\""));
+    let block = |n: usize| {
+        template(&call.replace('N', &n.to_string()), &format!("destination = \"out/{n}\""))
+    };
     vec![("config".into(), (0..size).map(block).collect())]
 }
 
 fn consul_rows(bench: &mut Bench) -> Result<()> {
     let consul = Consul::start(consul::Options::default());
     let address = consul.address();
-    let (list, render) = (format!("list consul://{address}/app/ -o jsonl"), format!("{RENDER} -consul-addr {address}"));
+    let (list, render) = (
+        format!("list consul://{address}/app/ -o jsonl"),
+        format!("{RENDER} -consul-addr {address}"),
+    );
     let commands = [("`list`", &*list), ("`render`, a template each", &*render)];
     bench.rows((500, "Consul keys"), &commands, |size| {
         consul.put_keys((0..size).map(|n| (format!("app/{n}"), "value")));
@@ -171,7 +186,9 @@ fn consul_rows(bench: &mut Bench) -> Result<()> {
     })?;
     let list = format!("list consul://{address} --kind instance -o jsonl");
     bench.rows((100, "Consul services"), &[("`list`", &list), commands[1]], |size| {
-        (0..size).for_each(|n| consul.register(&consul::instance(&format!("s{n}"), "n2", 80, "passing")));
+        (0..size).for_each(|n| {
+            consul.register(&consul::instance(&format!("s{n}"), "n2", 80, "passing"))
+        });
         one_template_each(size, "{{ range service `sN` }}{{ .Port }}{{ end }}")
     })
 }
@@ -181,26 +198,39 @@ fn vault_rows(bench: &mut Bench) -> Result<()> {
     let address = vault.address();
     let list = format!("list vault://{address}/secret/?token={ROOT_TOKEN} -o jsonl");
     let render = format!("{RENDER} -vault-addr http://{address} -vault-token {ROOT_TOKEN}");
-    bench.rows((100, "Vault secrets"), &[("`list`", &list), ("`render`, a template each", &render)], |size| {
-        (0..size).for_each(|n| drop(vault.put(&format!("secret/data/{n}"), &json!({"data": {"a": "b"}}))));
-        one_template_each(size, "{{ (secret `secret/N`).Data.data.a }}")
-    })
+    bench.rows(
+        (100, "Vault secrets"),
+        &[("`list`", &list), ("`render`, a template each", &render)],
+        |size| {
+            (0..size).for_each(|n| {
+                drop(vault.put(&format!("secret/data/{n}"), &json!({"data": {"a": "b"}})))
+            });
+            one_template_each(size, "{{ (secret `secret/N`).Data.data.a }}")
+        },
+    )
 }
 
 fn nomad_rows(bench: &mut Bench) -> Result<()> {
     let nomad = Nomad::start(nomad::Options::default());
     let list = format!("list nomad://{}/app/ -o jsonl", nomad.address());
-    bench.rows((50, "Nomad variables"), &[("`list`", &list), ("`render`, a template each", RENDER)], |size| {
-        (0..size).for_each(|n| drop(nomad.put(&format!("app/{n}"), &json!({"a": "b"}))));
-        let mut files = one_template_each(size, "{{ (nomadVar `app/N`).a }}");
-        files[0].1 += &format!("nomad {{ address = \"http://{}\" }}", nomad.address());
-        files
-    })
+    bench.rows(
+        (50, "Nomad variables"),
+        &[("`list`", &list), ("`render`, a template each", RENDER)],
+        |size| {
+            (0..size).for_each(|n| drop(nomad.put(&format!("app/{n}"), &json!({"a": "b"}))));
+            let mut files = one_template_each(size, "{{ (nomadVar `app/N`).a }}");
+            files[0].1 += &format!("nomad {{ address = \"http://{}\" }}", nomad.address());
+            files
+        },
+    )
 }
 
 fn kubernetes_rows(bench: &mut Bench) -> Result<()> {
     let cluster = Cluster::start(&[]);
-    let list = format!("list k8s://{} --kind ConfigMap -n default -o jsonl", cluster.admin_kubeconfig().display());
+    let list = format!(
+        "list k8s://{} --kind ConfigMap -n default -o jsonl",
+        cluster.admin_kubeconfig().display()
+    );
     bench.rows((200, "ConfigMaps"), &[("`list`", &list)], |size| {
         for n in 0..size {
             let map = json!({"metadata": {"name": format!("m{n}")}, "data": {"a": "b"}});

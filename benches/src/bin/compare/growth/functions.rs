@@ -14,7 +14,8 @@ const LARGE: [&str; 7] = [".text", ".json", ".base64", ".strings", ".list", ".ma
 const SHAPES: [&str; 9] =
     ["L", "L L", "`a` L", "L `a`", "2 L", "L 2", "`a` `b` L", "`a` L `b`", "1 2 L"];
 /// Their cost is in making a key or a hash on purpose, whatever the input.
-const SLOW_BY_DESIGN: [&str; 4] = ["sprig_gen", "sprig_bcrypt", "sprig_htpasswd", "sprig_derivePassword"];
+const SLOW_BY_DESIGN: [&str; 4] =
+    ["sprig_gen", "sprig_bcrypt", "sprig_htpasswd", "sprig_derivePassword"];
 /// Quicker calls do not look at the whole input, and their times are noise.
 const NOTICEABLE: Duration = Duration::from_micros(200);
 const SHOWN: usize = 8;
@@ -22,9 +23,12 @@ const SHOWN: usize = 8;
 pub fn measure(options: &super::Options) {
     let (functions, sizes) = (Functions::standard(), options.sizes(2_000));
     let dots = sizes.map(data);
-    let names = functions.names().filter(|name| !SLOW_BY_DESIGN.iter().any(|it| name.starts_with(it)));
+    let names =
+        functions.names().filter(|name| !SLOW_BY_DESIGN.iter().any(|it| name.starts_with(it)));
     let worst_of = |name| {
-        let calls = SHAPES.iter().flat_map(|shape| LARGE.map(|it| format!("{name} {}", shape.replace('L', it))));
+        let calls = SHAPES
+            .iter()
+            .flat_map(|shape| LARGE.map(|it| format!("{name} {}", shape.replace('L', it))));
         let timed = calls.filter_map(|call| Some((times(&call, &functions, &dots)?, call)));
         timed.max_by(|a, b| factor(a.0).total_cmp(&factor(b.0)))
     };
@@ -37,7 +41,9 @@ pub fn measure(options: &super::Options) {
     }
     let (timed, all) = (worst.len(), functions.names().count());
     println!("### Template functions, on {} items\n\n{table}", sizes[0]);
-    println!("These grow most, of the {timed} that take a large argument among {all} pure functions.\n");
+    println!(
+        "These grow most, of the {timed} that take a large argument among {all} pure functions.\n"
+    );
 }
 
 fn factor([usual, large]: [Duration; 2]) -> f64 {
@@ -63,7 +69,8 @@ fn data(size: usize) -> Value {
     random.shuffle(&mut words);
     let texts = || words.iter().map(|word| Value::from(word.as_str()));
     // Functions may change a map, and a lent one is put back after each run.
-    let map = liveconf_template::value::lending(|| Map::from_entries(&types::DICT, texts().zip(texts())));
+    let map =
+        liveconf_template::value::lending(|| Map::from_entries(&types::DICT, texts().zip(texts())));
     let entries: [(&str, Value); 7] = [
         ("text", words.join(" ").into()),
         ("json", format!("{words:?}").into()),

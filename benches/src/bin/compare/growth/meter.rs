@@ -29,7 +29,8 @@ pub const HEADINGS: [&str; 6] =
 pub fn cells([usual, large]: [Cost; 2]) -> impl Iterator<Item = String> {
     let memory = (Bytes(usual.memory), Bytes(large.memory));
     let times = [(usual.wall, large.wall), (usual.cpu, large.cpu)];
-    let times = times.into_iter().flat_map(|(usual, large)| [usual.written(), growth(usual, large)]);
+    let times =
+        times.into_iter().flat_map(|(usual, large)| [usual.written(), growth(usual, large)]);
     times.chain([memory.0.written(), growth(memory.0, memory.1)])
 }
 

@@ -16,19 +16,28 @@ pub fn measure(options: &Options) -> Result<()> {
     let mut table = Table::new(["CPU".into(), "CPU, 10x".into()]);
     let (changes, watchers) = (options.sizes(1_000), options.sizes(10));
     let by_changes = [second_of(changes[0], 1)?, second_of(changes[1], 1)?];
-    table.figures(&format!("{} changes in a second, one watcher", changes[0]), by_changes.map(Some).into_iter());
+    table.figures(
+        &format!("{} changes in a second, one watcher", changes[0]),
+        by_changes.map(Some).into_iter(),
+    );
     let by_watchers = [second_of(changes[0], watchers[0])?, second_of(changes[0], watchers[1])?];
-    table.figures(&format!("{} watchers of those changes", watchers[0]), by_watchers.map(Some).into_iter());
+    table.figures(
+        &format!("{} watchers of those changes", watchers[0]),
+        by_watchers.map(Some).into_iter(),
+    );
     println!("### The store, through Rust, holding {RESOURCES} resources\n\n{table}");
     Ok(())
 }
 
 /// The CPU time of making changes at an even pace for a second, until every watcher has the last.
 fn second_of(changes: usize, watchers: usize) -> Result<Duration> {
-    let rule = |name: usize, value| format!("kind: rule\nmetadata: {{name: r{name}}}\nspec: {{v: {value}}}\n");
+    let rule = |name: usize, value| {
+        format!("kind: rule\nmetadata: {{name: r{name}}}\nspec: {{v: {value}}}\n")
+    };
     let source = memory::Source::new();
     source.apply(&(0..RESOURCES).map(|name| rule(name, 0)).collect::<Vec<_>>().join("---\n"))?;
-    let store = Store::builder("memory://").open(&Registry::new().register("memory", source.opener()))?;
+    let store =
+        Store::builder("memory://").open(&Registry::new().register("memory", source.opener()))?;
     let last = store.wait_for_sync(Duration::from_mins(1))?.revision() + changes as u64;
     let edits: Vec<_> = (0..changes).map(|change| rule(change % RESOURCES, change + 1)).collect();
 
@@ -37,7 +46,9 @@ fn second_of(changes: usize, watchers: usize) -> Result<Duration> {
     thread::scope(|scope| {
         let follow = |_| {
             let (_, watcher) = store.watch();
-            scope.spawn(move || (&watcher).any(|it| !it.changes().is_empty() && it.revision() == last))
+            scope.spawn(move || {
+                (&watcher).any(|it| !it.changes().is_empty() && it.revision() == last)
+            })
         };
         let followers: Vec<_> = (0..watchers).map(follow).collect();
         for (number, edit) in edits.iter().enumerate() {

@@ -51,7 +51,10 @@ pub fn compare(liveconf: &Path, folder: &Folder, options: &Options) -> Result<()
         let each = || results.iter().map(|row| &row[column]);
         of_servers
             .figures(&label("CPU time to load and serve"), each().map(|of| of.server_cpu.median()));
-        of_servers.figures(&(label("Peak memory") + " (target: 3x)"), each().map(|of| of.server_memory.median()));
+        of_servers.figures(
+            &(label("Peak memory") + " (target: 3x)"),
+            each().map(|of| of.server_memory.median()),
+        );
     }
     let resources = folder.workload().resources;
     println!("### Clients of {resources} resources\n\n{of_clients}");

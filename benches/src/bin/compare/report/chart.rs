@@ -20,17 +20,32 @@ pub fn draw(ratios: &[Ratio]) -> String {
     for power in (0..=DECADES).map(|decade| 10f64.powi(decade)) {
         let (at, top) = (x(power), TOP - 4.0);
         parts.push(format!(r##"<path d="M{at} {top}V{height}" stroke="#ddd"/>"##));
-        parts.push(format!(r#"<text x="{at}" y="{}" text-anchor="middle">{power}x</text>"#, top - 4.0));
+        parts.push(format!(
+            r#"<text x="{at}" y="{}" text-anchor="middle">{power}x</text>"#,
+            top - 4.0
+        ));
     }
     for (row, ratio) in ratios.iter().enumerate() {
         let (y, end, mark) = (TOP + ROW * row as f64, x(ratio.measured), x(ratio.target));
         let label = ratio.label.replace('`', "").replace('&', "&amp;").replace('<', "&lt;");
         let colour = if ratio.is_met() { "#3b7dd8" } else { "#e8871e" };
         parts.extend([
-            format!(r#"<text x="{}" y="{}" text-anchor="end">{label}</text>"#, LABELS - 8.0, y + 11.0),
-            format!(r#"<rect x="{LABELS}" y="{y}" width="{:.1}" height="14" fill="{colour}"/>"#, end - LABELS),
+            format!(
+                r#"<text x="{}" y="{}" text-anchor="end">{label}</text>"#,
+                LABELS - 8.0,
+                y + 11.0
+            ),
+            format!(
+                r#"<rect x="{LABELS}" y="{y}" width="{:.1}" height="14" fill="{colour}"/>"#,
+                end - LABELS
+            ),
             format!(r#"<path d="M{mark:.1} {}v18" stroke="black" stroke-width="2"/>"#, y - 2.0),
-            format!(r#"<text x="{:.1}" y="{}">{}x</text>"#, end.max(mark) + 5.0, y + 11.0, ratio.measured),
+            format!(
+                r#"<text x="{:.1}" y="{}">{}x</text>"#,
+                end.max(mark) + 5.0,
+                y + 11.0,
+                ratio.measured
+            ),
         ]);
     }
     parts.join("\n") + "\n</svg>\n"

@@ -8,7 +8,8 @@ use liveconf_benches::table::{Bytes, Figure, Table};
 use procfs::{CpuInfo, Current, KernelVersion, Meminfo};
 
 pub fn describe() -> Result<String> {
-    let (cpus, memory, kernel) = (CpuInfo::current()?, Meminfo::current()?, KernelVersion::current()?);
+    let (cpus, memory, kernel) =
+        (CpuInfo::current()?, Meminfo::current()?, KernelVersion::current()?);
     Ok(format!(
         "The machine has {} cores of an {}, {} GiB of memory and Linux {}.{}.",
         std::thread::available_parallelism()?,

@@ -14,7 +14,8 @@ use liveconf_benches::templates::{CASES, Case};
 use liveconf_template::{Functions, Value};
 use nix::time::ClockId;
 
-const GO: liveconf_testkit::Package = liveconf_testkit::Package { name: "go-nocgo", version: "1.26.3" };
+const GO: liveconf_testkit::Package =
+    liveconf_testkit::Package { name: "go-nocgo", version: "1.26.3" };
 
 #[derive(Args)]
 pub struct Options {
@@ -45,7 +46,9 @@ pub fn compare(seed: u64, options: &Options) -> Result<()> {
     fs::write(folder.join("peer.go"), include_str!("peer.go"))?;
     let go = options.go.clone().unwrap_or_else(|| GO.program("go"));
     let mut build = Command::new(&go);
-    stdout(build.args(["build", "-o", "peer", "peer.go"]).env("CGO_ENABLED", "0").current_dir(folder))?;
+    stdout(
+        build.args(["build", "-o", "peer", "peer.go"]).env("CGO_ENABLED", "0").current_dir(folder),
+    )?;
     let version = stdout(Command::new(&go).args(["env", "GOVERSION"]))?;
 
     let period = Duration::from_millis(options.period);
