@@ -1,16 +1,17 @@
 //! The life of a run: it steps the runner, and answers signals and the child of exec mode.
 
-use std::io::{self, Write};
+use std::io;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Select};
 use liveconf_core::Registry;
-use log::{debug, error, info};
+use liveconf_status::{Depth, Report, Server, Systemd};
+use log::{Level, debug, error, info, warn};
 
 use crate::config::{Config, Variables};
 use crate::flags::Flags;
 use crate::logging;
-use crate::process::{self, ChildSettings, PidFile, Signal, Supervisor, notify_systemd};
+use crate::process::{self, ChildSettings, PidFile, Signal, Supervisor};
 use crate::program::Exit;
 use crate::runner::Runner;
 
@@ -27,6 +28,8 @@ pub struct Daemon<'a> {
     has_launched: bool,
     /// The exit code, and when the commands' grace ends.
     stopping: Option<(u8, Instant)>,
+    status: Option<Server>,
+    systemd: Systemd,
     /// Last, so that it outlives the child.
     pid_file: Option<PidFile>,
 }
@@ -41,6 +44,7 @@ impl<'a> Daemon<'a> {
         let signals =
             process::signals::listen().map_err(|e| format!("cannot catch signals: {e}"))?;
         let backends = with_plugins(registry, &config)?;
+        let status = status_server(&config)?;
         let runner = Runner::new(config, backends).map_err(|failure| failure.to_string())?;
         let pid_file = pid_file(runner.config())?;
         let (child, stopping) = (None, None);
@@ -52,6 +56,8 @@ impl<'a> Daemon<'a> {
             child,
             has_launched: false,
             stopping,
+            status,
+            systemd: Systemd::from_environment(|problem| warn!(target: "runner", "{problem}")),
             pid_file,
         })
     }
@@ -63,16 +69,32 @@ impl<'a> Daemon<'a> {
                 process::end_commands();
                 return code;
             }
+            let next_notice = self.systemd.tend(|| Some(self.runner.summary()));
             let mut select = Select::new();
+            if let Some(status) = &self.status {
+                status.answer(|depth| Some(self.report(depth)));
+                select.recv(status.questions());
+            }
             select.recv(&self.signals);
             if let Some(child) = &self.child {
                 select.recv(child.supervisor.exited());
             }
-            let due = [self.runner.prepare_wait(&mut select), self.stopping.map(|(_, end)| end)];
+            let due = [
+                self.runner.prepare_wait(&mut select),
+                self.stopping.map(|(_, end)| end),
+                next_notice,
+            ];
             match due.into_iter().flatten().min() {
                 Some(deadline) => drop(select.ready_deadline(deadline)),
                 None => drop(select.ready()),
             }
+        }
+    }
+
+    fn report(&self, depth: Depth) -> Report {
+        match self.stopping {
+            Some(_) => Report::new("render", Some("it is stopping".into())),
+            None => self.runner.report(depth),
         }
     }
 
@@ -101,7 +123,7 @@ impl<'a> Daemon<'a> {
                 error!(target: "cli", "cannot start the child: {error}");
                 return Some(Exit::RunFailed as u8);
             }
-            notify_systemd("READY=1");
+            self.systemd.ready();
             if self.runner.config().once && self.child.is_none() {
                 return Some(Exit::Success as u8);
             }
@@ -153,7 +175,7 @@ impl<'a> Daemon<'a> {
 
     /// Asking again ends the commands' grace.
     fn stop(&mut self, code: u8) {
-        notify_systemd("STOPPING=1");
+        self.systemd.stopping();
         self.runner.close();
         self.stopping = Some(match self.stopping {
             Some((code, _)) => (code, Instant::now()),
@@ -163,6 +185,7 @@ impl<'a> Daemon<'a> {
 
     fn reload(&mut self) {
         announce("Reloading configuration...");
+        self.systemd.reloading();
         let old_log = self.runner.config().log.clone();
         match self.try_reload() {
             Ok(()) => info!(target: "cli", "reloaded"),
@@ -171,6 +194,7 @@ impl<'a> Daemon<'a> {
                 error!(target: "cli", "the old configuration stays in use: {problem}");
             }
         }
+        self.systemd.reloaded();
     }
 
     fn try_reload(&mut self) -> Result<(), String> {
@@ -178,10 +202,15 @@ impl<'a> Daemon<'a> {
         let backends = with_plugins(self.registry, &config)?;
         let has_moved = config.pid_file != self.runner.config().pid_file;
         let new_pid_file = has_moved.then(|| pid_file(&config)).transpose()?;
+        let has_moved = config.status_addr != self.runner.config().status_addr;
+        let new_status = has_moved.then(|| status_server(&config)).transpose()?;
         logging::configure(&config.log)?;
         self.runner.reload(config, backends).map_err(|failure| failure.to_string())?;
         if let Some(new) = new_pid_file {
             self.pid_file = new;
+        }
+        if let Some(new) = new_status {
+            self.status = new;
         }
         self.has_launched = false;
         Ok(())
@@ -196,6 +225,11 @@ fn pid_file(config: &Config) -> Result<Option<PidFile>, String> {
     config.pid_file.as_ref().map(create).transpose()
 }
 
+fn status_server(config: &Config) -> Result<Option<Server>, String> {
+    let server = config.status_addr.as_deref().map(Server::start).transpose()?;
+    Ok(server.inspect(|server| info!(target: "cli", "status on {}", server.address())))
+}
+
 fn with_plugins(registry: &Registry, config: &Config) -> Result<Registry, String> {
     config.plugin_dirs.iter().try_fold(registry.clone(), |registry, folder| {
         // The registry would pass over it, and quietly use another copy of the plugin.
@@ -206,5 +240,5 @@ fn with_plugins(registry: &Registry, config: &Config) -> Result<Registry, String
 
 /// consul-template prints these at any log level, and scripts look for them.
 fn announce(line: &str) {
-    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+    logging::announce(Level::Info, line);
 }

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use liveconf_core::Registry;
+use liveconf_status::json_log;
 
 use crate::daemon::Daemon;
 use crate::flags::{self, Flags, Request};
@@ -27,6 +28,8 @@ pub enum Exit {
 /// Runs `liveconf render` with the arguments that follow its name, on the backends of `registry`.
 /// It installs the process's logger.
 pub fn run(arguments: impl IntoIterator<Item = OsString>, registry: &Registry) -> ExitCode {
+    let arguments = Vec::from_iter(arguments);
+    json_log::turn(flags::ask_for_json(&arguments));
     process::init::adopt_orphans();
     ExitCode::from(match flags::parse(arguments) {
         Ok(Request::Help) => print(&flags::help()) as u8,
@@ -61,6 +64,6 @@ fn print(text: &str) -> Exit {
 
 /// Reports a problem that comes before there is a log.
 fn refuse(problem: &str, exit: Exit) -> Exit {
-    let _ = writeln!(io::stderr(), "{problem}");
+    logging::announce(log::Level::Error, problem);
     exit
 }

@@ -16,6 +16,7 @@
 //!         (one thread, encodes once)         (one for each client, shares the bytes)
 //! ```
 
+mod activity;
 mod collection;
 mod connection;
 mod logger;
@@ -25,5 +26,6 @@ mod server;
 mod stream;
 mod topic;
 
+pub use activity::Activity;
 pub use options::{Options, Tls};
 pub use server::{Error, Server};

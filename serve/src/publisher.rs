@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
 
 use crossbeam_channel::{Receiver, Sender, select_biased};
-use liveconf_core::{Snapshot, Store, TryRecvError, Update, Watcher};
+use liveconf_core::{Snapshot, Status, Store, TryRecvError, Update, Watcher};
 use liveconf_protojson::DescriptorPool;
 use liveconf_wire::kinds::Table;
 use tokio::sync::{oneshot, watch};
 
+use crate::activity::Activity;
 use crate::collection::{Collection, Edition, Feed, loading_report, served_name};
 use crate::logger::Logger;
 use crate::topic::{Form, Kinds, Topic};
@@ -19,6 +21,7 @@ const MAX_MADE_BETWEEN_SWEEPS: usize = 256;
 
 enum Order {
     Feed(Topic, oneshot::Sender<Feed>),
+    Describe(Sender<Activity>),
     Stop,
 }
 
@@ -55,6 +58,12 @@ impl Desk {
         feed.await.ok()
     }
 
+    pub fn activity(&self, patience: Duration) -> Option<Activity> {
+        let (reply, activity) = crossbeam_channel::bounded(1);
+        self.orders.send(Order::Describe(reply)).ok()?;
+        activity.recv_timeout(patience).ok()
+    }
+
     pub fn stop(&self) {
         // It fails only if the publisher has ended already.
         let _ = self.orders.send(Order::Stop);
@@ -70,6 +79,7 @@ pub struct Publisher {
     /// Made when first asked for, so that a kind nobody reads costs nothing.
     collections: HashMap<Topic, Collection>,
     made_since_sweep: usize,
+    activity: Activity,
     table: Table,
     descriptors: Vec<DescriptorPool>,
     logger: Logger,
@@ -98,6 +108,7 @@ impl Publisher {
             loading,
             collections,
             made_since_sweep,
+            activity: Activity::default(),
             table,
             descriptors,
             logger,
@@ -123,6 +134,7 @@ impl Publisher {
             }
             match order {
                 Some(Ok(Order::Feed(topic, reply))) => drop(reply.send(self.feed(topic))),
+                Some(Ok(Order::Describe(reply))) => drop(reply.send(self.activity)),
                 Some(Ok(Order::Stop) | Err(_)) => return,
                 None => {}
             }
@@ -136,17 +148,31 @@ impl Publisher {
             update.cleared().iter().for_each(|over| self.logger.info(format_args!("over: {over}")));
         }
         self.note_sync();
+        self.note_activity(update);
         self.sweep();
         self.collections.values_mut().for_each(|collection| collection.follow(update));
     }
 
-    fn note_sync(&self) {
+    fn note_activity(&mut self, update: &Update) {
+        let activity = &mut self.activity;
+        if update.changed_subscriptions().next().is_some() {
+            activity.changed_at = Some(SystemTime::now());
+        }
+        if update.health_changed() && activity.is_synced {
+            let is_failing = self.snapshot.health().status != Status::Live;
+            activity.failing_since =
+                is_failing.then(|| activity.failing_since.unwrap_or_else(Instant::now));
+        }
+    }
+
+    fn note_sync(&mut self) {
         if *self.synced.borrow() {
             return;
         }
         if self.snapshot.health().status.is_synced() {
             self.logger.info(format_args!("synced: {} resources", self.snapshot.len()));
             self.synced.send_replace(true);
+            (self.activity.is_synced, self.activity.changed_at) = (true, Some(SystemTime::now()));
         } else if let Some(report) = loading_report(&self.snapshot) {
             let edition = Edition::new(None, Some(report), false);
             self.loading.send_replace(Some(Arc::new(edition)));

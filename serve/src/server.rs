@@ -3,6 +3,7 @@
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -18,6 +19,7 @@ use tonic_health::ServingStatus;
 use tonic_health::pb::health_server::HealthServer;
 use tonic_health::server::{HealthReporter, HealthService};
 
+use crate::activity::{Activity, Counters};
 use crate::connection::Services;
 use crate::options::{Options, Tls};
 use crate::publisher::{Desk, Publisher};
@@ -56,6 +58,7 @@ pub enum Error {
 pub struct Server {
     address: SocketAddr,
     desk: Desk,
+    counters: Arc<Counters>,
     threads: Vec<JoinHandle<()>>,
 }
 
@@ -79,8 +82,10 @@ impl Server {
         };
 
         let (publisher, desk) = Publisher::new(store, table.clone(), descriptors, logger.clone());
-        let shared = Arc::new(Shared { desk: desk.clone(), table, logger });
-        let mut server = Self { address, desk, threads: Vec::new() };
+        let counters = Arc::<Counters>::default();
+        let shared =
+            Arc::new(Shared { desk: desk.clone(), table, logger, counters: counters.clone() });
+        let mut server = Self { address, desk, counters, threads: Vec::new() };
         server.spawn("serve-publisher", move || publisher.run())?;
         server.spawn("serve-listener", move || runtime.block_on(run(listener, shared, tls)))?;
         Ok(server)
@@ -89,6 +94,12 @@ impl Server {
     /// The address that was bound.
     pub fn address(&self) -> SocketAddr {
         self.address
+    }
+
+    /// What it is doing. `None` if the thread that follows the store has ended, or does not answer
+    /// within `patience`.
+    pub fn activity(&self, patience: Duration) -> Option<Activity> {
+        self.desk.activity(patience).map(|activity| self.counters.add_to(activity))
     }
 
     fn spawn(&mut self, name: &str, work: impl FnOnce() + Send + 'static) -> Result<(), Error> {
@@ -155,6 +166,7 @@ async fn accept(listener: TcpListener, services: Arc<Services>, connections: &mu
             },
             Some(_) = connections.join_next() => {}
         }
+        services.shared.counters.clients.store(connections.len(), Ordering::Relaxed);
     }
 }
 

@@ -11,6 +11,7 @@ mod man;
 mod plugin;
 mod render;
 mod serve;
+mod status;
 mod watch;
 
 use std::process::ExitCode;
@@ -55,6 +56,7 @@ enum Command {
     Lint(lint::Lint),
     Accept(accept::Accept),
     Serve(serve::Serve),
+    Status(status::Status),
     /// Inspect and test the plugins that provide sources
     #[command(subcommand)]
     Plugin(plugin::Plugin),
@@ -66,7 +68,7 @@ enum Command {
 
 impl Cli {
     pub fn from_arguments() -> Self {
-        Self::parse_from(render::shield_flags(std::env::args_os().collect()))
+        Self::parse_from(serve::add_dashes(render::shield_flags(std::env::args_os().collect())))
     }
 
     pub fn run(self, out: &mut Output) -> anyhow::Result<ExitCode> {
@@ -80,6 +82,7 @@ impl Cli {
             Command::Lint(command) => Ok(command.run()),
             Command::Accept(command) => command.run(),
             Command::Serve(command) => command.run(),
+            Command::Status(command) => command.run(out),
             Command::Plugin(command) => command.run(out),
             Command::Completions(command) => command.run(out),
             Command::Man => man::run(out),

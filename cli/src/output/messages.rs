@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::Style;
+use liveconf_status::json_log;
 use log::{Level, LevelFilter, Record};
 use unicode_width::UnicodeWidthChar;
 
@@ -19,15 +20,17 @@ const DEFAULT_COLUMNS: usize = 80;
 static STATUS_SHOWN: AtomicBool = AtomicBool::new(false);
 
 pub fn plain(message: impl Display) {
-    replace_status(&format!("{}\n", printable(&message.to_string())), false);
+    let message = message.to_string();
+    let json = json_log::line(Level::Info, "cli", &message);
+    replace_status(&json.unwrap_or_else(|| format!("{}\n", printable(&message))), false);
 }
 
 pub fn error(message: impl Display) {
-    labelled(style::ERROR, "error", message);
+    labelled(Level::Error, "cli", message);
 }
 
 pub fn warning(message: impl Display) {
-    labelled(style::WARNING, "warning", message);
+    labelled(Level::Warn, "cli", message);
 }
 
 /// Prints a store's log record. Faults are left to the commands, which report them as results.
@@ -35,15 +38,15 @@ pub fn log(record: &Record, level: LevelFilter) {
     if record.level() > level || record.target() == "liveconf::fault" {
         return;
     }
-    match record.level() {
-        Level::Error | Level::Warn => warning(record.args()),
-        level => labelled(style::ASIDE, &level.as_str().to_lowercase(), record.args()),
-    }
+    // An error is what ends a command, and a store carries on.
+    labelled(record.level().max(Level::Warn), record.target(), record.args());
 }
 
 /// Whether a line can be shown and taken back.
 pub fn can_rewrite() -> bool {
-    io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+    !json_log::is_on()
+        && io::stderr().is_terminal()
+        && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
 }
 
 /// Shows a line until the next is printed. It is cut to fit, as a wrapped line cannot be erased.
@@ -62,10 +65,21 @@ pub fn clear_status() {
     replace_status("", false);
 }
 
-fn labelled(style: Style, label: &str, message: impl Display) {
+fn labelled(level: Level, component: &str, message: impl Display) {
+    let message = message.to_string();
+    if let Some(line) = json_log::line(level, component, &message) {
+        return replace_status(&line, false);
+    }
+    let (style, label) = match level {
+        Level::Error => (style::ERROR, "error"),
+        Level::Warn => (style::WARNING, "warning"),
+        Level::Info => (style::ASIDE, "info"),
+        Level::Debug => (style::ASIDE, "debug"),
+        Level::Trace => (style::ASIDE, "trace"),
+    };
     let coloured = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
     let style = if coloured { style } else { Style::new() };
-    let line = format!("{style}{label}:{style:#} {}\n", printable(&message.to_string()));
+    let line = format!("{style}{label}:{style:#} {}\n", printable(&message));
     replace_status(&line, false);
 }
 

@@ -53,6 +53,8 @@ pub struct Config {
     pub reload_signal: Option<Signal>,
     pub kill_signal: Option<Signal>,
     pub pid_file: Option<PathBuf>,
+    /// Unchecked until it is bound.
+    pub status_addr: Option<String>,
     /// From the flag or the config alone.
     pub state_dir: Option<PathBuf>,
     /// The folder in which what is read is saved as fixtures.
@@ -74,6 +76,7 @@ pub struct Config {
 pub struct LogConfig {
     /// Unchecked, like the rest, until the log is set up.
     pub level: Option<String>,
+    pub format: Option<String>,
     pub file: Option<LogFileConfig>,
     pub syslog: Option<SyslogConfig>,
     /// Doubts about the config, to log as soon as there is a log.

@@ -44,6 +44,7 @@ pub(super) fn config(settings: &Settings, lookup: Lookup) -> Result<Config, Refu
         reload_signal: signal(settings.reload_signal, Signal::HUP),
         kill_signal: signal(settings.kill_signal, Signal::INT),
         pid_file: path(&settings.pid_file),
+        status_addr: text(&settings.status_addr),
         state_dir: path(&settings.state_dir),
         record: path(&settings.record),
         plugin_dirs: settings.plugin_dir.iter().filter(|it| *it != "").cloned().collect(),
@@ -179,5 +180,11 @@ fn log(settings: &Settings) -> LogConfig {
         facility: facility.unwrap_or_else(|| "LOCAL0".into()),
         name: name.unwrap_or_else(|| "consul-template".into()),
     });
-    LogConfig { level: text(log_level), file, syslog, warnings: Vec::new() }
+    LogConfig {
+        level: text(log_level),
+        format: text(&settings.log_format),
+        file,
+        syslog,
+        warnings: Vec::new(),
+    }
 }

@@ -11,6 +11,7 @@ mod faults;
 mod fixtures;
 mod lookup;
 mod reading;
+mod report;
 mod sharing;
 mod sources;
 mod watch;

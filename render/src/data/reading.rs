@@ -113,12 +113,18 @@ impl Reading {
     }
 }
 
+impl Shortfall<'_> {
+    pub fn cause(&self) -> &str {
+        match (self.trouble, self.absent_since) {
+            (Some(trouble), _) => &trouble.cause,
+            (None, Some(_)) => "absent",
+            (None, None) => "no answer yet",
+        }
+    }
+}
+
 impl fmt::Display for Shortfall<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match (self.trouble, self.absent_since) {
-            (Some(trouble), _) => write!(f, "{} ({})", self.name, trouble.cause),
-            (None, Some(_)) => write!(f, "{} (absent)", self.name),
-            (None, None) => write!(f, "{} (no answer yet)", self.name),
-        }
+        write!(f, "{} ({})", self.name, self.cause())
     }
 }

@@ -34,6 +34,8 @@ pub(super) struct Source {
     pub watches: HashMap<SubscriptionId, WatchId>,
     /// Subscriptions that are no watches, and whose faults hold no secret.
     pub harmless: Vec<SubscriptionId>,
+    /// When a watch last got new resources.
+    pub changed_at: Option<liveconf_status::Time>,
 }
 
 /// The sources of a new config, with those open that replace an open one.
@@ -80,6 +82,10 @@ impl Sources {
         });
     }
 
+    pub fn is_unnamed(&self, name: &str) -> bool {
+        self.unnamed.contains(name)
+    }
+
     pub fn config(&self, name: &str) -> Option<&SourceConfig> {
         self.configs.get(name)
     }
@@ -99,7 +105,14 @@ impl Sources {
             let (store, watches) = (Arc::new(store), HashMap::default());
             self.open.insert(
                 name.into(),
-                Source { store, watcher, snapshot, watches, harmless: Vec::new() },
+                Source {
+                    store,
+                    watcher,
+                    snapshot,
+                    watches,
+                    harmless: Vec::new(),
+                    changed_at: None,
+                },
             );
         }
         Ok(self.open.get_mut(name))

@@ -30,7 +30,7 @@ pub(super) struct Watch {
     query_id: Option<OnceCell<String>>,
     /// Whether the selector may have come from a secret, so that its faults are not quoted.
     pub private: bool,
-    is_guess: bool,
+    pub is_guess: bool,
     subscription: Option<SubscriptionId>,
     /// Whether a store that reads only once is asked to go on.
     keeps_looking: bool,
@@ -190,7 +190,11 @@ impl Watches {
     pub fn absorb(&mut self, sources: &mut Sources) -> Vec<WatchId> {
         let mut changed = Vec::new();
         for (name, source) in &mut sources.open {
+            let earlier = changed.len();
             self.absorb_from(name, source, &mut changed);
+            if changed.len() > earlier {
+                source.changed_at = Some(liveconf_status::Time::now());
+            }
         }
         changed
     }

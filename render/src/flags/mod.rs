@@ -78,6 +78,17 @@ pub fn apart_from_files(arguments: Vec<OsString>) -> (Vec<OsString>, Vec<OsStrin
     (flags, files)
 }
 
+/// Whether `-log-format json` is among them, even if they cannot be parsed.
+pub fn ask_for_json(arguments: &[OsString]) -> bool {
+    let flags = arguments.iter().enumerate().filter(|(_, word)| is_flag(word.as_bytes()));
+    let mut formats = flags.filter_map(|(position, word)| {
+        let (name, attached) = split(word.as_bytes());
+        let value = attached.or(arguments.get(position + 1).map(OsString::as_os_str));
+        value.filter(|_| name == "log-format")
+    });
+    formats.next_back().is_some_and(|format| format.eq_ignore_ascii_case("json"))
+}
+
 /// The text of `-help`.
 pub fn help() -> String {
     let mut text = "Usage: liveconf render [-config PATH] [-template SOURCE:DESTINATION[:COMMAND]] [FLAGS]\n\n\

@@ -39,6 +39,7 @@ const SECTIONS: &[(&str, &[Row])] = &[
     ]),
     ("Process", &[
         ("pid-file", "PATH", "pid_file", "Write the process id here"),
+        ("status-addr", "HOST:PORT", "status_addr", "Serve /healthz, /readyz, /metrics and /status here"),
         ("kill-signal", "SIGNAL", "kill_signal", "The signal that stops it (SIGINT)"),
         ("reload-signal", "SIGNAL", "reload_signal", "The signal that reloads the config and templates (SIGHUP)"),
         ("state-dir", "PATH", "state_dir", "The folder for what must outlast a restart"),
@@ -61,6 +62,7 @@ const SECTIONS: &[(&str, &[Row])] = &[
     ]),
     ("Log", &[
         ("log-level", "LEVEL", "log_level", "One of trace, debug, info, warn (the default) and err"),
+        ("log-format", "FORMAT", "log_format", "One of text (the default) and json"),
         ("log-file", "PATH", "log_file.path", "Also log to files named after this path"),
         ("log-rotate-bytes", "NUMBER", "log_file.log_rotate_bytes", "Start a new log file at this size"),
         ("log-rotate-duration", "DURATION", "log_file.log_rotate_duration", "Start a new log file at this age (24h)"),

@@ -1,5 +1,5 @@
-//! Log lines in consul-template's format, on stderr and also in files or syslog. A record's target
-//! is its component.
+//! Log lines in consul-template's format or as JSON, on stderr and also in files or syslog. A
+//! record's target is its component.
 
 mod file;
 mod syslog;
@@ -11,6 +11,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use jiff::Zoned;
+use liveconf_status::json_log;
 use log::{Level, LevelFilter, Log, Metadata, Record};
 use parking_lot::Mutex;
 
@@ -38,8 +39,9 @@ struct Outputs {
     syslog: Option<Syslog>,
 }
 
-/// Starts the log, or changes it. After an error it is as it was.
+/// Starts the log, or changes it. After an error it is as it was, but for its format.
 pub fn configure(config: &LogConfig) -> Result<(), String> {
+    json_log::turn(config.format.as_deref().map_or(Ok(false), is_json)?);
     let level = config.level.as_deref().map_or(Ok(LevelFilter::Warn), parse_level)?;
     let outputs = Outputs::open(config, &SYSLOG_SOCKETS.map(Path::new))?;
     *LOGGER.0.lock() = outputs;
@@ -48,6 +50,20 @@ pub fn configure(config: &LogConfig) -> Result<(), String> {
     let _ = log::set_logger(&LOGGER);
     config.warnings.iter().for_each(|warning| log::warn!(target: "config", "{warning}"));
     Ok(())
+}
+
+/// Prints a line on stderr at any log level, and even before there is a log. As text it is bare.
+pub fn announce(level: Level, message: &str) {
+    let line = json_log::line(level, "cli", message).unwrap_or_else(|| format!("{message}\n"));
+    let _ = io::stderr().write_all(line.as_bytes());
+}
+
+fn is_json(format: &str) -> Result<bool, String> {
+    match format.to_ascii_lowercase().as_str() {
+        "text" => Ok(false),
+        "json" => Ok(true),
+        _ => Err(format!("invalid log format {format:?}, valid log formats are text, json")),
+    }
 }
 
 fn parse_level(given: &str) -> Result<LevelFilter, String> {
@@ -75,17 +91,21 @@ impl Log for Logger {
         if is_chatter(record) {
             return;
         }
-        let (time, text) = (Zoned::now(), format!("({}) {}", record.target(), record.args()));
-        let line = line(&time, record.level(), &text);
+        let (time, message) = (Zoned::now(), record.args().to_string());
+        let formatted = |level, component: &str, message: &str| {
+            json_log::line(level, component, message)
+                .unwrap_or_else(|| line(&time, level, &format!("({component}) {message}")))
+        };
+        let line = formatted(record.level(), record.target(), &message);
         // One write, so that a command's output cannot land inside the line.
         let _ = io::stderr().write_all(line.as_bytes());
         let Outputs { file, syslog } = &mut *self.0.lock();
         if let Some(Err(problem)) = file.as_mut().map(|it| it.write(&line, SystemTime::now())) {
-            let line = self::line(&time, Level::Error, &format!("(logging) {problem}"));
+            let line = formatted(Level::Error, "logging", &problem);
             let _ = io::stderr().write_all(line.as_bytes());
         }
         if let Some(syslog) = syslog {
-            syslog.send(&time, record.level(), &text);
+            syslog.send(&time, record.level(), &format!("({}) {message}", record.target()));
         }
     }
 

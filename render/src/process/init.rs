@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code, reason = "`fork` and its companions have no safe wrapper")]
 
-use std::io::{self, Write};
+use std::io;
 
 use libc::pid_t;
 
@@ -28,7 +28,8 @@ pub fn adopt_orphans() {
             0 => {}
             -1 => {
                 let error = io::Error::last_os_error();
-                let _ = writeln!(io::stderr(), "orphans will not be reaped: cannot fork: {error}");
+                let problem = format!("orphans will not be reaped: cannot fork: {error}");
+                crate::logging::announce(log::Level::Warn, &problem);
             }
             program => std::process::exit(stand_in_for(program, &all)),
         }

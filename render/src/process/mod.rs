@@ -10,7 +10,7 @@ mod run;
 mod signal;
 pub mod signals;
 mod supervisor;
-mod systemd;
+
 mod wait;
 
 pub use self::command::Command;
@@ -19,4 +19,3 @@ pub use self::pid_file::PidFile;
 pub use self::run::{Failure, capture, end_commands};
 pub use self::signal::Signal;
 pub use self::supervisor::{ChildSettings, Supervisor};
-pub use self::systemd::notify_systemd;

@@ -7,7 +7,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
+use liveconf_status::Time;
 use log::{error, info};
 
 use super::Failure;
@@ -36,6 +37,8 @@ pub struct Commands {
     last_begun: Round,
     last_ended: Round,
     outcomes: (Sender<Outcome>, Receiver<Outcome>),
+    /// How the command of each destination has ended so far.
+    results: HashMap<Key, liveconf_status::Command>,
 }
 
 struct Entry {
@@ -70,6 +73,7 @@ impl Default for Commands {
             last_begun: Round(0),
             last_ended: Round(0),
             outcomes: crossbeam_channel::bounded(1),
+            results: HashMap::default(),
         }
     }
 }
@@ -81,6 +85,8 @@ impl Commands {
         let owed: Vec<_> = owed.filter_map(|id| self.entries[id].clone()).collect();
         self.entries = jobs.iter().map(Entry::of).collect();
         self.generated = generated.into();
+        let keys: HashSet<_> = jobs.iter().map(|job| &job.key).collect();
+        self.results.retain(|key, _| keys.contains(key));
         // A round that is cut short has not served anyone. What is left of it joins the next.
         self.is_cut_short = self.running.is_some() && (self.is_cut_short || !self.round.is_empty());
         self.round.clear();
@@ -101,6 +107,17 @@ impl Commands {
                 self.owed.entry(id).or_insert(debt);
             }
         }
+    }
+
+    /// `None` if the job has no command.
+    pub fn describe(&self, id: ReaderId) -> Option<liveconf_status::Command> {
+        let key = &self.entries[id].as_ref()?.key;
+        let mut running = self.running.iter().flat_map(|running| &running.entries);
+        Some(liveconf_status::Command {
+            running: running.any(|entry| entry.key == *key),
+            owed: self.owed.contains_key(&id),
+            ..self.results.get(key).cloned().unwrap_or_default()
+        })
     }
 
     pub fn outcomes(&self) -> &Receiver<Outcome> {
@@ -172,6 +189,13 @@ impl Commands {
         let Running { entries, failures } = self.running.take()?;
         if !std::mem::take(&mut self.is_cut_short) && self.round.is_empty() {
             self.last_ended = self.last_begun;
+        }
+        for entry in &entries {
+            let result = self.results.entry(entry.key.clone()).or_default();
+            result.last_run = Some(Time::now());
+            result.error = outcome.as_ref().err().map(ToString::to_string);
+            result.runs += 1;
+            result.failures += u64::from(outcome.is_err());
         }
         let Err(cause) = outcome else {
             let again = self.owed.keys().filter_map(|&id| self.entries[id].as_ref());

@@ -142,6 +142,7 @@ impl Runner {
                 debug!(target: "runner", "{} is unchanged", job.name);
             } else {
                 info!(target: "runner", "rendered {}", job.name);
+                self.jobs[*id].history.note_change();
             }
             if is_change {
                 let round = self.commands.round();
@@ -190,6 +191,7 @@ impl Runner {
         }
         (job.progress, job.has_rendered, job.is_on_trial) = (Progress::Rendered, true, false);
         job.failed_tries = 0;
+        job.history.note_render();
         self.has_rendered = true;
         self.finish(id);
     }

@@ -10,6 +10,7 @@ use glob::Pattern;
 use liveconf_template::{Functions, MissingKey, Options, Template, Value};
 
 use super::Failure;
+use super::report::History;
 use super::safeguards::Hold;
 use crate::config::{Config, TemplateConfig, Text};
 use crate::data::ReaderId;
@@ -45,6 +46,7 @@ pub struct Job {
     pub changed_at: Option<Instant>,
     pub failed_tries: u32,
     pub hold: Option<Hold>,
+    pub history: History,
     /// What it was last said to wait for.
     pub reported: String,
     /// The files that its last run read.
@@ -138,6 +140,7 @@ impl Job {
             changed_at: None,
             failed_tries: 0,
             hold: None,
+            history: History::default(),
             reported: String::new(),
             files: Vec::new(),
             changing_files: Vec::new(),
@@ -152,6 +155,7 @@ impl Job {
     /// Takes over, at a reload, from the job that had the same destination.
     pub fn succeed(&mut self, old: Option<&Self>) {
         self.has_rendered = old.is_some_and(|old| old.has_rendered);
+        self.history = old.map(|old| old.history.clone()).unwrap_or_default();
         self.hold =
             old.and_then(|old| old.hold).filter(|_| self.config.rollout.max_shrink.is_some());
         self.is_on_trial = old.is_none_or(|old| {

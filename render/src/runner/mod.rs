@@ -11,6 +11,7 @@
 //! | `commands` | The commands that are owed, run one at a time beside the runner |
 //! | `patience` | Saying what is missing, and giving up |
 //! | `recording` | When to save what was read as fixtures |
+//! | `report` | What the status server and systemd are told |
 //! | `sharing` | Taking roles from de-duplication, and publishing as a leader |
 
 mod agenda;
@@ -21,6 +22,7 @@ mod folders;
 mod job;
 mod patience;
 mod recording;
+mod report;
 mod safeguards;
 mod sharing;
 
@@ -415,6 +417,8 @@ impl Runner {
             && matches!(&failure, Failure::Write(_, error) if write::is_out_of_room(error));
         let job = &mut self.jobs[id];
         job.progress = Progress::Failed(failure.to_string().into());
+        job.history.counts.failures += 1;
+        job.history.note_error(failure.to_string());
         if job.is_failure_fatal() && !is_outage {
             return self.failures.push(failure);
         }

@@ -45,6 +45,10 @@ impl Waiting {
         self.rollouts.is_empty()
     }
 
+    pub fn has(&self, lead: ReaderId) -> bool {
+        self.rollouts.contains_key(&lead)
+    }
+
     /// If the jobs led by `lead` have a rollout that waits, has them run again after it. It is
     /// not dropped, since under constant change none would ever pass its check.
     pub fn postpones(&mut self, lead: ReaderId) -> bool {
@@ -83,6 +87,7 @@ impl Runner {
             warn!(target: "runner", "{} goes through {reason}: {shrinkage}", self.jobs[id].name);
             return false;
         }
+        self.jobs[id].history.counts.holds += u64::from(earlier.is_none());
         let job = &self.jobs[id];
         let advice = format!("liveconf accept {:?} lets it through", job.config.target());
         let failure = Failure::Held(job.name.clone(), format!("{shrinkage}; {advice}"));
@@ -126,6 +131,10 @@ impl Runner {
         }
         if !self.jobs[lead].may_wait() || !rollout.iter().any(|(_, part)| part.is_change()) {
             return Some(rollout);
+        }
+        for (id, _) in &rollout {
+            let job = &mut self.jobs[*id];
+            job.history.counts.checks += u64::from(job.config.rollout.check_command.is_some());
         }
         let parts: Vec<_> = rollout.iter().map(|(id, it)| (&self.jobs[*id].config, it)).collect();
         let check = match check::prepare(&parts, &self.config.generated) {
@@ -180,7 +189,8 @@ impl Runner {
     fn refuse(&mut self, rollout: &Rollout, refusal: &Refusal) {
         let Some(&(id, _)) = rollout.get(refusal.part) else { return };
         // A checker can see, and quote, every file of its bundle.
-        let is_secret = rollout.iter().any(|(_, part)| part.sensitive) && !self.config.show_secrets;
+        let is_sensitive = rollout.iter().any(|(_, part)| part.sensitive);
+        let is_secret = is_sensitive && !self.config.show_secrets;
         let output = match refusal.output.as_str() {
             "" => String::new(),
             _ if is_secret => "; its output is withheld, and -show-secrets prints it".into(),
@@ -188,6 +198,11 @@ impl Runner {
         };
         let failure =
             Failure::Check(self.jobs[id].name.clone(), format!("{}{output}", refusal.cause));
+        // The status is open to whoever can connect, whatever the log may show.
+        let job = &mut self.jobs[id];
+        let bare = Failure::Check(job.name.clone(), refusal.cause.to_string());
+        job.history.counts.check_failures += 1;
+        job.history.note_error(if is_sensitive { &bare } else { &failure }.to_string());
         if self.config.once {
             return self.failures.push(failure);
         }

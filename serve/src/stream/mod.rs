@@ -30,6 +30,7 @@ use tonic::codec::BufferSettings;
 use tonic::{Status, Streaming};
 use tonic_prost::ProstDecoder;
 
+use crate::activity::Counters;
 use crate::logger::Logger;
 use crate::publisher::Desk;
 
@@ -44,6 +45,7 @@ pub struct Shared {
     pub desk: Desk,
     pub table: Table,
     pub logger: Logger,
+    pub counters: Arc<Counters>,
 }
 
 /// The stream lives in the response's body, and ends when the connection drops that.
@@ -61,6 +63,9 @@ pub fn open(
     let frames = stream::unfold(Some(session), |session| async {
         let mut session = session?;
         let parts = session.next().await.map(|response| response.into_parts(session.protocol));
+        if let Ok(parts) = &parts {
+            session.shared.counters.note_response(parts.iter().map(Bytes::len).sum());
+        }
         Some(match parts.and_then(data_frames) {
             Ok(frames) => (stream::iter(frames).left_stream(), Some(session)),
             Err(status) => (stream::iter([trailers(&status)]).right_stream(), None),

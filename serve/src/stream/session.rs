@@ -29,7 +29,7 @@ const MAX_LOGGED_CAUSE: usize = 2 << 10;
 
 pub struct Session {
     pub protocol: Protocol,
-    shared: Arc<Shared>,
+    pub shared: Arc<Shared>,
     client: Client,
     requests: BoxStream<'static, Result<Request, Status>>,
     subscriptions: BTreeMap<Arc<str>, Subscription>,

@@ -124,7 +124,10 @@ fn systemd_hears_when_the_files_are_ready() {
     let mut command = scratch.render_command("", &["in:out"]);
     let _daemon = Daemon::spawn(command.env("NOTIFY_SOCKET", scratch.path("notify")));
     let mut message = [0; 64];
-    let length = listener.recv(&mut message).unwrap();
+    let mut length = 0;
+    while length == 0 || message.starts_with(b"STATUS=") {
+        length = listener.recv(&mut message).unwrap();
+    }
     assert_eq!((&message[..length], &*scratch.read("out")), (&b"READY=1"[..], "A"));
 }
 

@@ -1,5 +1,8 @@
 //! `liveconf serve`
 
+mod vigil;
+
+use std::ffi::OsString;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -8,6 +11,7 @@ use std::{fs, io, thread};
 use anyhow::{Context, anyhow, ensure};
 use clap::ValueHint;
 use liveconf_serve::{Error, Options, Server, Tls};
+use liveconf_status::json_log;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
@@ -53,19 +57,28 @@ pub struct Serve {
     /// More rows for the table of collections; may be repeated
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     collections: Vec<PathBuf>,
+    /// Serve /healthz, /readyz, /metrics and /status here
+    #[arg(long, value_name = "HOST:PORT")]
+    status_addr: Option<String>,
+    /// The form of the lines on stderr
+    #[arg(long, value_name = "FORMAT", default_value = "text", value_parser = ["text", "json"])]
+    log_format: String,
     #[command(flatten)]
     source: SourceArgs,
 }
 
 impl Serve {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let mut signals = Signals::new([SIGINT, SIGTERM])?;
+        json_log::turn(self.log_format == "json");
+        let signals = Signals::new([SIGINT, SIGTERM])?;
         let is_cluster = CLUSTER_SCHEMES.contains(&self.source.url.scheme());
         ensure!(
             !is_cluster || self.source.flags.names_kinds(),
             "a cluster's kinds are served only if --kind names them"
         );
         let options = self.options()?;
+        let status = self.status_addr.as_deref().map(liveconf_status::Server::start);
+        let status = status.transpose().map_err(anyhow::Error::msg)?;
         allow_many_connections();
         let source = self.source.open(Span::Live)?;
         let server = Server::start(source.store, options).map_err(|error| match error {
@@ -75,12 +88,16 @@ impl Serve {
             error => error.into(),
         })?;
         messages::plain(format_args!("listening on {}", server.address()));
+        if let Some(status) = &status {
+            messages::plain(format_args!("status on {}", status.address()));
+        }
+        let store = source.store;
 
         // A late source is no reason to exit, so the timeout only says what is missing.
         thread::Builder::new().name("first-load".into()).spawn(move || {
             source.load().timeout.iter().for_each(messages::error);
         })?;
-        signals.forever().next();
+        vigil::keep(store, &server, status, signals)?;
         drop(server);
         Ok(ExitCode::SUCCESS)
     }
@@ -103,6 +120,19 @@ impl Serve {
         }
         Ok(options)
     }
+}
+
+/// Lets the flags that `serve` shares with `render` have one dash, as they do there.
+pub fn add_dashes(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    if arguments.get(1).is_some_and(|command| command == "serve") {
+        for word in arguments.iter_mut().take_while(|word| *word != "--") {
+            let name = word.to_str().and_then(|word| word.split('=').next());
+            if matches!(name, Some("-status-addr" | "-log-format")) {
+                *word = format!("-{}", word.display()).into();
+            }
+        }
+    }
+    arguments
 }
 
 fn resolve(text: &str) -> io::Result<SocketAddr> {
