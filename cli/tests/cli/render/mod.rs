@@ -27,6 +27,7 @@ mod reload;
 mod resources;
 mod secrecy;
 mod signals;
+mod status;
 mod usage;
 mod vault;
 
