@@ -75,9 +75,7 @@ impl Host {
 
     fn find(&mut self, lookup: &'static Lookup, arguments: &[&[u8]]) -> Result<Option<Value>> {
         let run = &mut self.run;
-        // What stands in the template did not come from a secret.
-        let is_literal = |text: &&[u8]| memchr::memmem::find(&run.text, text).is_some();
-        let is_private = || run.sensitive && !arguments.iter().all(is_literal);
+        let is_private = || arguments.iter().any(|text| run.may_be_secret(text));
         let found = self.data.read(lookup, arguments, is_private)?;
         run.sensitive |= found.sensitive;
         run.may_hold_secrets |= found.sensitive;
@@ -118,6 +116,11 @@ impl Run {
             self.note_placeholder();
         }
         answer
+    }
+
+    /// What stands in the template did not come from a secret.
+    pub fn may_be_secret(&self, argument: &[u8]) -> bool {
+        self.sensitive && memchr::memmem::find(&self.text, argument).is_none()
     }
 
     pub fn note_secret_arguments(&mut self) {

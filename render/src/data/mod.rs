@@ -242,8 +242,13 @@ impl Data {
     }
 
     /// The name of the source with this URL. A new one is added only if `may_add`.
-    pub fn source_for(&mut self, url: &SourceUrl, may_add: bool) -> Result<Option<String>> {
-        self.sources.name_for(url, may_add).map_err(Error::new)
+    pub fn source_for(
+        &mut self,
+        url: &SourceUrl,
+        may_add: bool,
+        is_private: bool,
+    ) -> Result<Option<String>> {
+        self.sources.name_for(url, may_add, is_private).map_err(Error::new)
     }
 
     /// One for each open store.

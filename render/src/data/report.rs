@@ -24,16 +24,10 @@ impl Data {
     }
 
     pub fn describe_sources(&self) -> Vec<liveconf_status::Source> {
-        let sources = self.sources.open.iter().enumerate();
-        sources.map(|(position, (name, it))| self.describe_source(position, name, it)).collect()
+        self.sources.open.iter().map(|(name, it)| self.describe_source(name, it)).collect()
     }
 
-    fn describe_source(
-        &self,
-        position: usize,
-        name: &str,
-        source: &Source,
-    ) -> liveconf_status::Source {
+    fn describe_source(&self, name: &str, source: &Source) -> liveconf_status::Source {
         // Not the last one taken in, since a renewal moves an expiry with no update.
         let snapshot = source.store.snapshot();
         let watches = || source.watches.values().map(|&id| &self.watches[id]);
@@ -54,10 +48,8 @@ impl Data {
         let ages =
             answered.map(|it| it.trouble.as_ref().map(|it| it.since.elapsed()).unwrap_or_default());
         let resources = snapshot.subscriptions().flat_map(|view| view.iter());
-        // Its name is a URL that a template gave.
-        let is_private = self.sources.is_unnamed(name) && watches().all(|watch| watch.private);
         let report = liveconf_status::Source {
-            name: if is_private { format!("[withheld {}]", position + 1) } else { name.into() },
+            name: name.into(),
             health: health.status.to_string(),
             age_seconds: ages.max().map(|age| age.as_secs_f64()),
             last_change: source.changed_at,

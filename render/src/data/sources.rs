@@ -12,9 +12,21 @@ use crate::config::SourceConfig;
 /// Each is a thread and some connections.
 const MOST_UNNAMED: usize = 64;
 
+/// Begins the name of a source whose URL may have come from a secret.
+const WITHHELD: &str = "[withheld URL ";
+
 #[derive(Debug, thiserror::Error)]
-#[error("{0}: {1}")]
+#[error("{}: {}", .0, self.cause())]
 pub struct SourceError(pub(super) String, pub(super) liveconf_core::Error);
+
+impl SourceError {
+    fn cause(&self) -> String {
+        match self.0.starts_with(WITHHELD) {
+            true => "it cannot be read; the rest is withheld, as the URL may hold a secret".into(),
+            false => self.1.to_string(),
+        }
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Sources {
@@ -51,8 +63,13 @@ impl Sources {
     }
 
     /// The name of the source with this URL, which is added if it is new and `may_add`. The name
-    /// shows no credential.
-    pub fn name_for(&mut self, url: &SourceUrl, may_add: bool) -> Result<Option<String>, String> {
+    /// shows no credential, and nothing at all of a URL that `is_private`.
+    pub fn name_for(
+        &mut self,
+        url: &SourceUrl,
+        may_add: bool,
+        is_private: bool,
+    ) -> Result<Option<String>, String> {
         let known = self.unnamed.iter().find(|name| self.configs[*name].url == url.expose());
         if known.is_some() || !may_add {
             return Ok(known.cloned());
@@ -60,7 +77,10 @@ impl Sources {
         if self.unnamed.len() == MOST_UNNAMED {
             return Err(format!("templates may read from {MOST_UNNAMED} URLs at once"));
         }
-        let mut name = url.to_string();
+        let mut name = match is_private {
+            true => format!("{WITHHELD}{}]", self.unnamed.len() + 1),
+            false => url.to_string(),
+        };
         while self.has(&name) {
             name.push('\'');
         }
@@ -82,10 +102,6 @@ impl Sources {
         });
     }
 
-    pub fn is_unnamed(&self, name: &str) -> bool {
-        self.unnamed.contains(name)
-    }
-
     pub fn config(&self, name: &str) -> Option<&SourceConfig> {
         self.configs.get(name)
     }
@@ -98,7 +114,12 @@ impl Sources {
     pub fn get_or_open(&mut self, name: &str) -> Result<Option<&mut Source>, SourceError> {
         if let Some(config) = self.configs.get(name).filter(|_| !self.open.contains_key(name)) {
             let (builder, registry) = crate::fixtures::opening(name, config, &self.registry);
-            let builder = builder.logger(log_all_but_faults);
+            // A backend names its URL when it logs.
+            let builder = builder.logger(if name.starts_with(WITHHELD) {
+                |_: &log::Record| {}
+            } else {
+                log_all_but_faults
+            });
             let builder = if self.once { builder.once() } else { builder };
             let store = builder.open(&registry).map_err(|e| SourceError(name.into(), e))?;
             let (snapshot, watcher) = store.watch();

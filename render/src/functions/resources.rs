@@ -93,7 +93,8 @@ fn source_name(host: &mut Host, store: &str) -> Result<Option<String>> {
         Err(Error::new(why).quoting(store.as_bytes()))
     } else if is_url {
         let may_open = !host.run.may_be_misled();
-        let name = host.data.source_for(&url, may_open)?;
+        let is_private = host.run.may_be_secret(store.as_bytes());
+        let name = host.data.source_for(&url, may_open, is_private)?;
         name.is_none().then(|| host.run.note_placeholder());
         Ok(name)
     } else if host.data.has_source(store) {

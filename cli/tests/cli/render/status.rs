@@ -113,7 +113,10 @@ fn a_template_is_followed_through_a_wait_a_refusal_a_hold_and_an_outage() {
     proxy.refuse();
     proxy.cut();
     let report = probe.finds("/sources/0/age_seconds", |age| age.as_f64() > Some(0.0));
-    assert_eq!((&report["sources"][0]["health"], &report["ready"]), (&json!("stale"), &json!(true)));
+    assert_eq!(
+        (&report["sources"][0]["health"], &report["ready"]),
+        (&json!("stale"), &json!(true))
+    );
     proxy.forward();
     probe.shows("/sources/0/age_seconds", 0.0);
 }
@@ -164,12 +167,16 @@ fn no_endpoint_and_no_json_line_holds_a_secret() {
              check_command = \"! grep hunter $LIVECONF_CANDIDATE\" }}\n"
         )
     };
-    let scratch = Scratch::with(&[("config", &String::from_iter(uses.iter().enumerate().map(block)))]);
+    let scratch =
+        Scratch::with(&[("config", &String::from_iter(uses.iter().enumerate().map(block)))]);
     let flags = format!(
         "-config config -log-format json -log-level trace {} -vault-addr http://{} -vault-token hunter2-token",
         probe.flag(),
         vault.address()
     );
+    let unopened = scratch.render(&flags, &[]);
+    unopened.fails(14, "[withheld URL 1]: it cannot be read");
+    scratch.write("hunter2/a.yaml", "");
     let daemon = scratch.daemon(&flags, &[]);
     for failed in [0, 1, 4] {
         probe.shows(&format!("/templates/{failed}/state"), "failed");
@@ -177,8 +184,13 @@ fn no_endpoint_and_no_json_line_holds_a_secret() {
     probe.finds("/templates/2/waits_for/0/cause", |cause| cause != "no answer yet");
     probe.shows("/templates/3/state", "rendered");
     probe.finds("/sources/2", Value::is_object);
+    scratch.write("hunter2/a.yaml", BROKEN);
+    probe.shows("/sources/0/fault_count", 1);
+    probe.shows("/sources/0/name", "[withheld URL 1]");
     let pages = ["/healthz", "/readyz", "/metrics", "/status"].map(|path| probe.get(path).1);
-    for text in pages.into_iter().chain([probe.prints(1, "[withheld"), daemon.log()]) {
+    for text in
+        pages.into_iter().chain([probe.prints(1, "[withheld"), daemon.log(), unopened.stderr])
+    {
         let leak = text.lines().find(|line| line.contains("hunter2"));
         assert_eq!(leak, None);
     }
@@ -230,7 +242,8 @@ fn systemd_hears_of_the_status_and_of_a_refused_reload() {
 
 #[test]
 fn serve_is_ready_once_it_has_synced_and_counts_its_clients() {
-    let (scratch, probe, port) = (Scratch::with(&[("a.yaml", BROKEN)]), Probe::new(), Port::reserve());
+    let (scratch, probe, port) =
+        (Scratch::with(&[("a.yaml", BROKEN)]), Probe::new(), Port::reserve());
     let flags = format!("serve . -v --listen {} {} -log-format json", port.address(), probe.flag());
     let (mut daemon, hears) = under_systemd(&scratch, scratch.command(&flags));
     hears("is incomplete");
@@ -259,7 +272,8 @@ fn serve_is_ready_once_it_has_synced_and_counts_its_clients() {
 fn the_example_becomes_ready() {
     let read = |name| fs::read_to_string(in_repository("examples/status").join(name)).unwrap();
     let (keys, probe) = (read("fixtures/kv.yaml"), Probe::new());
-    let scratch = Scratch::with(&[("status.hcl", &read("status.hcl")), ("fixtures/kv.yaml", &keys)]);
+    let scratch =
+        Scratch::with(&[("status.hcl", &read("status.hcl")), ("fixtures/kv.yaml", &keys)]);
     let flags = format!("-config status.hcl -source consul=fs://fixtures {}", probe.flag());
     let _daemon = scratch.daemon(&flags, &[]);
     probe.shows("/templates/0/state", "rendered");
