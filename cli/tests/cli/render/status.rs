@@ -234,10 +234,10 @@ fn under_systemd(scratch: &Scratch, mut command: Command) -> (Daemon, impl Fn(&s
 fn systemd_hears_of_the_status_and_of_a_refused_reload() {
     let scratch = Scratch::with(&[("in", "A")]);
     let (daemon, hears) = under_systemd(&scratch, scratch.render_command("", &["in:out"]));
-    ["STATUS=templates: 1 rendered", "WATCHDOG=1"].map(&hears);
+    ["STATUS=templates: 1 rendered", "WATCHDOG=1"].into_iter().for_each(&hears);
     scratch.write("in", "{{");
     daemon.signal(Signal::HUP);
-    ["RELOADING=1\nMONOTONIC_USEC=", "READY=1"].map(&hears);
+    ["RELOADING=1\nMONOTONIC_USEC=", "READY=1"].into_iter().for_each(&hears);
 }
 
 #[test]
