@@ -116,7 +116,7 @@ fn safeguards(given: &schema::Template) -> Result<rollout::Settings, &'static st
     Ok(rollout::Settings {
         bundle: text(&given.bundle),
         check_command: command(given.check_command.as_ref()),
-        check_timeout: lasting(given.check_timeout).unwrap_or(Duration::from_secs(30)),
+        check_timeout: lasting(given.check_timeout),
         destination_dir: path(&given.destination_dir),
         max_shrink: given.max_shrink.map(|share| share.0),
         max_shrink_hold: lasting(given.max_shrink_hold),

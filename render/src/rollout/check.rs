@@ -16,6 +16,7 @@ use crate::process::{self, Command, Generated};
 use crate::write;
 
 const CHECKS_AT_ONCE: usize = 4;
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// One template's checker, ready to run.
 pub struct Check {
@@ -76,7 +77,8 @@ pub fn prepare(
         ];
         let mut variables = config.command_environment.variables(generated);
         variables.extend(own.into_iter().filter_map(|(name, it)| Some((name.into(), it?.into()))));
-        checks.push(Check { part, command, variables, timeout: config.rollout.check_timeout });
+        let timeout = config.rollout.check_timeout.unwrap_or(DEFAULT_TIMEOUT);
+        checks.push(Check { part, command, variables, timeout });
     }
     Ok((checks, view))
 }

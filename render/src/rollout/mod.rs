@@ -36,7 +36,8 @@ pub struct Settings {
     /// Templates with the same one are replaced together.
     pub bundle: Option<String>,
     pub check_command: Option<Command>,
-    pub check_timeout: Duration,
+    /// `None` is the default.
+    pub check_timeout: Option<Duration>,
     /// Where `emit` writes.
     pub destination_dir: Option<PathBuf>,
     /// The percentage of its lines that an output may lose at once.

@@ -96,6 +96,12 @@ const TEMPLATE_KEYS: &str = r#"
 source = "a"
 destination = "a"
 backup = true
+bundle = "a"
+check_command = "a"
+check_timeout = "7s"
+destination_dir = "a"
+in_place = true
+max_shrink = "7%"
 command = "a"
 command_timeout = "7s"
 create_dest_dirs = false
@@ -183,9 +189,10 @@ fn keys_that_consul_template_ignores_are_accepted() {
 
 #[test]
 fn each_flag_does_what_its_key_does() {
-    let mut tested = ["-config", "-template", "-dry", "-v", "-version", "-h", "-help"]
-        .map(String::from)
-        .to_vec();
+    let mut tested =
+        ["-config", "-template", "-source", "-dry", "-diff", "-v", "-version", "-h", "-help"]
+            .map(String::from)
+            .to_vec();
     for (text, flag) in rows(KEYS) {
         let Some(flag) = flag else { continue };
         let by_flag = load(&flag, &[("CT_LOCAL_CONFIG", BASE)]).unwrap();
