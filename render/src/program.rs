@@ -48,6 +48,9 @@ fn render(flags: &Flags, registry: &Registry) -> Result<u8, Exit> {
     let outcome = if config.parse_only {
         runner::check(&config).map(|()| Exit::Success as u8).map_err(|it| it.to_string())
     } else {
+        if config.templates.is_empty() && config.exec.is_none() && !config.once {
+            log::warn!(target: "cli", "there is no template to render; give -template or -config");
+        }
         Daemon::start(flags, config, registry).map(Daemon::run)
     };
     outcome.inspect_err(|problem| log::error!(target: "cli", "{problem}")).or(Err(Exit::RunFailed))

@@ -16,6 +16,11 @@ fn help_and_version_go_to_stdout() {
 }
 
 #[test]
+fn a_daemon_with_nothing_to_do_says_so() {
+    Scratch::with(&[]).daemon("", &[]).logs("there is no template to render");
+}
+
+#[test]
 fn a_link_named_consul_template_means_render() {
     let scratch = Scratch::with(&[("in", "text")]);
     let link = scratch.path("consul-template");
