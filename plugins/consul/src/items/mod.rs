@@ -68,7 +68,10 @@ fn pieces<'a>(what: &What, body: &'a str) -> Result<Vec<Cow<'a, str>>> {
         What::NodeServices(_) if body.trim() == "null" => return Ok(Vec::new()),
         What::NodeServices(_) | What::CaLeaf(_) => return Ok(vec![body.into()]),
         What::CaRoots => field("Roots")?,
-        What::ImportedServices if body.trim_start().starts_with('{') => field("ImportedServices")?,
+        What::ImportedServices if body.trim_start().starts_with('{') => {
+            // Enterprise wraps the list, and its own client takes a missing one as empty.
+            field("ImportedServices").or_else(|_| field("Partition").map(|_| "[]"))?
+        }
         _ => body,
     };
     Ok(elements(array)?.into_iter().map(Cow::from).collect())

@@ -148,3 +148,16 @@ fn a_429_at_the_connection_limit_shrinks_the_budget() {
     }
     assert!(watches() < mock.requests().len() / 2);
 }
+
+#[test]
+fn imported_services_may_come_wrapped() {
+    let one = json!({"Partition": "p", "ImportedServices": [{"Service": "db"}]});
+    let (mock, answer) = scripted(indexed(5, &one));
+    let scene = Scene::open(at(mock.address()));
+    let id = scene.load(Selector::kind("imported-service"));
+    answer(indexed(6, &json!({})));
+    scene.await_fault(id, FaultCode::Unavailable, "not Consul's JSON");
+    assert_eq!(scene.names(id), ["db"]);
+    answer(indexed(7, &json!({"Partition": "p"})));
+    scene.await_names(id, &[]);
+}
