@@ -45,6 +45,24 @@ impl Api {
         Ok(Answer { state_lost, confirmed: sample.is_some(), ..answer })
     }
 
+    /// Consul never tells a request with no token that ACLs hid something, nor any before 1.11.
+    pub(super) async fn check_first_emptiness(
+        &self,
+        client: &Client,
+        query: &Query,
+    ) -> Result<(), Failure> {
+        match &query.what {
+            What::Instances(service) | What::ConnectInstances(service) => {
+                self.check_right_to_service(client, query, service).await
+            }
+            // A token may have rights only deeper down, so its refusal would prove nothing.
+            What::Tree(prefix) if self.settings.token.is_none() => {
+                self.absence(client, query, &format!("{prefix}{UNUSED_SUFFIX}")).await.map(drop)
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Makes sure that a key is gone, and gives the index of all keys.
     /// A prefix read hides what is denied, but a key read is refused outright.
     async fn absence(

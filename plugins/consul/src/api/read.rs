@@ -109,6 +109,9 @@ impl Api {
             }
             _ => Answer::new(what, self.send(client, request).await?)?,
         };
+        if answer.is_empty() && ask.known.index == 0 {
+            Box::pin(self.check_first_emptiness(client, &ask.query)).await?;
+        }
         // Most answers raise no doubt, and so need not carry that future's size.
         if ask.known.is_ahead_of(&answer) || (answer.is_empty() && ask.known.sample.is_some()) {
             return Box::pin(self.settle_doubts(client, &ask, answer)).await;

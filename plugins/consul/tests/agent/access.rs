@@ -59,3 +59,23 @@ fn a_result_that_acls_empty_in_silence_is_kept() {
     consul.deregister("a", "web");
     [keys, web].into_iter().for_each(|id| scene.await_names(id, &[]));
 }
+
+#[test]
+fn a_first_result_that_acls_empty_is_not_believed() {
+    let consul = consul_with_acls("");
+    consul.put_key("app/a", "1");
+    consul.register(&instance("web", "a", 80, "passing"));
+    let anonymous = Scene::open(at(consul.address()));
+    for id in anonymous.subscribe_all([tree("app/"), instances("web")]).unwrap() {
+        anonymous.await_fault(id, FaultCode::Denied, "");
+        assert_eq!(anonymous.status(id), Status::Syncing);
+    }
+
+    let token = consul.create_token(NODES);
+    let scene = Scene::open(at(consul.address()).credential("token", &*token.secret));
+    let [web, none] = ["web", "none"].map(|name| scene.subscribe(instances(name)).unwrap());
+    scene.await_fault(web, FaultCode::Denied, "");
+    consul.set_rules(&token, &[SERVICES, NODES].join("\n"));
+    scene.await_port(web, 80);
+    scene.await_live(none);
+}
