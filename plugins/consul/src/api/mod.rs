@@ -1,5 +1,6 @@
 //! Requests to the agent.
 
+mod cluster;
 mod doubts;
 mod failure;
 mod read;
@@ -19,13 +20,14 @@ pub struct Api {
     /// For requests that return at once. Watches cannot take its connections.
     pub reads: Client,
     pub watches: Client,
+    clusters: cluster::Clusters,
 }
 
 impl Api {
     pub fn new(host: Host, settings: Settings) -> Result<Self, String> {
         let (endpoint, http) = (settings.endpoint.clone(), settings.http.clone());
         let reads = Client::new(host, endpoint, http, settings.reserved_connections())?;
-        Ok(Self { settings, watches: reads.for_watches(), reads })
+        Ok(Self { settings, watches: reads.for_watches(), reads, clusters: Default::default() })
     }
 
     /// Sends a request with the credentials.

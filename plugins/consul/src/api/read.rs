@@ -30,6 +30,8 @@ pub struct Known {
     pub floor: u64,
     /// Whether a connection has been lost since its last answer.
     pub interrupted: bool,
+    /// Grows whenever any connection is lost.
+    pub last_interruption: u64,
     /// The name of one item, if there are any to lose.
     pub sample: Option<String>,
 }
@@ -46,6 +48,8 @@ pub struct Answer {
     pub confirmed: bool,
     /// Consul has lost writes that it had shown.
     pub state_lost: bool,
+    /// How often its cluster is known to have been replaced by a new one.
+    pub replacements: u32,
 }
 
 impl Answer {
@@ -78,6 +82,15 @@ impl Api {
     /// Every request that this takes goes on the same connection, one after another.
     pub async fn read(&self, ask: Ask) -> Result<Answer, Failure> {
         let client = if ask.block.is_some() { &self.watches } else { &self.reads };
+        // A watch may not return for long, and a plain read shows first that Consul is back.
+        let before = if ask.block.is_some() { self.replacements(client, &ask).await? } else { 0 };
+        let answer = self.answer(client, &ask).await?;
+        let is_reread = ask.block.is_none() && ask.known.index > 0;
+        let replacements = if is_reread { self.replacements(client, &ask).await? } else { before };
+        Ok(Answer { replacements, ..answer })
+    }
+
+    async fn answer(&self, client: &Client, ask: &Ask) -> Result<Answer, Failure> {
         let what = &ask.query.what;
         let mut request = match what {
             What::NodeServices(node) if node.is_empty() => {
@@ -114,7 +127,7 @@ impl Api {
         }
         // Most answers raise no doubt, and so need not carry that future's size.
         if ask.known.is_ahead_of(&answer) || (answer.is_empty() && ask.known.sample.is_some()) {
-            return Box::pin(self.settle_doubts(client, &ask, answer)).await;
+            return Box::pin(self.settle_doubts(client, ask, answer)).await;
         }
         Ok(answer)
     }

@@ -176,6 +176,7 @@ impl Mirror {
             index: feed.index,
             floor: ticket.floor,
             interrupted: feed.answered.is_some_and(|answered| answered < self.interrupted),
+            last_interruption: self.interrupted,
             sample: feed.holdings.names().next().filter(|_| feed.doubt.is_none()).map(String::from),
         };
         let query = feed.query.clone();

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use foldhash::HashMap;
 use liveconf_core::backend::Level;
 use liveconf_core::{Fault, FaultCode};
 use liveconf_plugin_support::blocking::Pace;
@@ -100,10 +101,11 @@ impl Mirror {
             self.request_read(id, Urgency::Now);
             return Ok(());
         }
-        if answer.state_lost {
+        let is_replaced = self.note_replacements(&query, answer.replacements);
+        if answer.state_lost && !is_replaced {
             self.note_lost_state(&query);
         }
-        let floor = if answer.state_lost { 0 } else { ticket.floor };
+        let floor = if answer.state_lost || is_replaced { 0 } else { ticket.floor };
         let index = answer.index.unwrap_or(0);
         let history = self.history(&query);
         history.highest = history.highest.max(index);
@@ -186,12 +188,28 @@ impl Mirror {
         Ok(change.is_news)
     }
 
+    /// Gives whether the query's cluster is a new one, in which every family has lost its state.
+    fn note_replacements(&mut self, query: &Query, count: u32) -> bool {
+        let datacenter = query.scope.get("dc");
+        let name = datacenter.unwrap_or_default();
+        if count <= self.replacements.get(name).copied().unwrap_or(0) {
+            return false;
+        }
+        self.replacements.insert(name.into(), count);
+        let queries = self.feeds.values().map(|feed| &feed.query);
+        let there = queries.filter(|query| query.scope.get("dc") == datacenter);
+        let families: HashMap<_, _> = there.map(|it| (history_key(it), it.clone())).collect();
+        families.values().for_each(|query| self.note_lost_state(query));
+        true
+    }
+
     /// Every index of the family is now meaningless, and no emptiness in it is to be believed.
     fn note_lost_state(&mut self, query: &Query) {
-        let message = "Consul's index went backwards; reading everything again";
+        let message = "Consul has lost its state; reading everything again";
         self.host.log(Level::Warn, format_args!("{}: {message}", self.api.settings.endpoint));
         let (now, key) = (self.tick(), history_key(query));
-        *self.history(query) = super::History { highest: 0, lost: now };
+        let history = self.history(query);
+        (history.highest, history.lost) = (0, now);
         let mut affected = Vec::new();
         for (&id, feed) in self.feeds.iter_mut().filter(|it| history_key(&it.1.query) == key) {
             (feed.index, feed.as_of) = (0, 0);

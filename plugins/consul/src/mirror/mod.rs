@@ -73,6 +73,8 @@ pub struct Mirror {
     histories: HashMap<(Family, String), History>,
     /// When a connection was last lost.
     interrupted: Tick,
+    /// How often each datacenter's cluster was replaced, as far as answers have told.
+    replacements: HashMap<String, u32>,
     outage: Option<Outage>,
 
     budget: Budget,
@@ -103,6 +105,7 @@ impl Mirror {
             clock: 0,
             histories: HashMap::default(),
             interrupted: 0,
+            replacements: HashMap::default(),
             outage: None,
             draining: 0,
             plan_due: None,

@@ -160,3 +160,34 @@ fn without_a_leader_max_stale_decides() {
     strict.await_value(id, "new");
     strict.await_live(id);
 }
+
+#[test]
+fn a_new_cluster_is_told_although_its_index_has_passed_the_old_one() {
+    let consul = Consul::start(Options { connect: true, ..Options::default() });
+    let has_authority = || {
+        let roots = consul.admin.send("GET", "/v1/connect/ca/roots", None);
+        roots.is_ok_and(|roots| roots["Roots"][0].is_object())
+    };
+    wait_for("the authority", has_authority);
+    consul.put_key("app/a", "1");
+    consul.register(&instance("web", "a", 80, "passing"));
+    let proxy = Proxy::to(consul.address());
+    let scene = Scene::open(at(proxy.address()));
+    let held = scene.load_all([key("app/a"), tree("app/"), instances("web")]);
+    await_watches(&proxy, 3);
+
+    proxy.refuse();
+    consul.restart();
+    wait_for("the new authority", has_authority);
+    (0..50).for_each(|n| consul.put_key("other", n.to_string()));
+    consul.register(&instance("db", "a", 80, "passing"));
+    proxy.forward();
+    for &id in &held {
+        scene.await_fault(id, FaultCode::Stale, "lost its state");
+        assert_eq!(scene.names(id).len(), 1);
+    }
+    consul.put_key("app/a", "2");
+    scene.await_value(held[1], "2");
+    consul.delete_key("app/a");
+    scene.await_names(held[1], &[]);
+}
