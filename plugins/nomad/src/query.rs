@@ -160,7 +160,12 @@ impl Scope {
     }
 
     pub fn listing(&self, prefix: &str, page_size: usize) -> Request {
-        with(self.get("/v1/vars"), "prefix", prefix).param("per_page", &page_size.to_string())
+        let request = with(self.get("/v1/vars"), "prefix", prefix);
+        // Nomad lists the namespace `a` before `a-b`, but its page tokens sort the other way.
+        if self.namespace == EVERY_NAMESPACE {
+            return request;
+        }
+        request.param("per_page", &page_size.to_string())
     }
 
     pub fn services(&self) -> Request {

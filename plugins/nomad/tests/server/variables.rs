@@ -152,3 +152,14 @@ fn namespaces_regions_and_bad_selectors() {
     Scene::open(at(nomad.address()), [one().param("region", "mars")])
         .keeps(FaultCode::Unavailable, &[""]);
 }
+
+#[test]
+fn every_namespace_is_listed_whole_although_one_name_starts_another() {
+    let nomad = Nomad::start(Options::default());
+    for namespace in ["shop", "shop-eu"] {
+        nomad.create_namespace(namespace);
+        ["a", "b"].iter().for_each(|it| set(&nomad, &format!("{it}?namespace={namespace}"), 1));
+    }
+    let builder = at(nomad.address()).option("page-size", "1").option("namespace", "*");
+    Scene::open(builder, [Selector::kind("variable-metadata")]).becomes(&["a b a b"]);
+}
