@@ -75,7 +75,8 @@ impl Query {
                 "namespace" | "region" | "watch" if value.is_empty() => {}
                 "namespace" => scope.namespace.clone_from(value),
                 "region" => scope.region.clone_from(value),
-                "choose" => choose.clone_from(value),
+                "choose" if value.is_empty() || is_choice(value) => choose.clone_from(value),
+                "choose" => return Err("choose: expected COUNT|KEY, with no negative count".into()),
                 "watch" => {
                     is_watched |= options::flag(value).map_err(|it| format!("watch: {it}"))?
                 }
@@ -185,6 +186,11 @@ impl Scope {
 
 fn with(request: Request, name: &str, value: &str) -> Request {
     if value.is_empty() { request } else { request.param(name, value) }
+}
+
+/// Nomad does not check the count's sign, and panics.
+fn is_choice(text: &str) -> bool {
+    text.split_once('|').is_some_and(|(count, key)| count.parse::<u64>().is_ok() && !key.is_empty())
 }
 
 fn canonical_kind(written: &str) -> Option<&'static str> {

@@ -138,3 +138,12 @@ fn many_services_share_a_signal() {
     assert!(requests.iter().all(|it| it.parameter("index").is_none() || it.path == "/v1/services"));
     assert!(requests.len() <= 610, "{}", requests.len());
 }
+
+#[test]
+fn a_malformed_choice_is_never_sent() {
+    let catalog = Catalog::with(1, "web/1");
+    let selectors = ["-1|a", "2", "2|", "x|a"].map(|it| instances("web").param("choose", it));
+    let scene = Scene::open(at(catalog.mock.address()), selectors);
+    scene.keeps(FaultCode::Invalid, &[""; 4]);
+    assert!(catalog.mock.requests().is_empty());
+}
