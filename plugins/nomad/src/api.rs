@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
+use crate::cluster::Identities;
 use crate::failure::Failure;
 use crate::query::{Scope, Table};
 use crate::seats::{Seat, Seats};
@@ -26,6 +27,7 @@ pub struct Api {
     pub host: Host,
     pub settings: Settings,
     pub seats: Seats,
+    pub identities: Identities,
     reads: Client,
     watches: Client,
     /// Reads queue here and not in the client, so that they hear of an outage while they wait.
@@ -66,6 +68,7 @@ impl Api {
             turns: Semaphore::new(readers),
             outage: Mutex::default(),
             indexes: Mutex::default(),
+            identities: Identities::default(),
         })
     }
 

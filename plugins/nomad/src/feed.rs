@@ -8,6 +8,7 @@ use liveconf_plugin_support::blocking::{Cursor, Pace};
 use tokio::time::{Instant, sleep};
 
 use crate::api::{Api, Page};
+use crate::cluster::Identity;
 use crate::failure::Failure;
 use crate::items::{Entry, Version, entries};
 use crate::query::{Query, What};
@@ -26,6 +27,9 @@ pub struct Feed {
     seen: (u64, Option<Version>),
     /// An answer with a lower index comes from a server that has lost its state.
     floor: u64,
+    /// The cluster that gave the last answer, and when a connection was lost, if one was since.
+    cluster: Option<Arc<Identity>>,
+    interrupted: Option<Instant>,
     /// The namespace and name of something that the store holds.
     sample: Option<(String, String)>,
     variables: Variables,
@@ -46,6 +50,8 @@ impl Feed {
             cursor,
             seen,
             floor,
+            cluster: None,
+            interrupted: None,
             sample,
             variables,
             doubt,
@@ -89,6 +95,7 @@ impl Feed {
     /// Waits for a reason to read, reads, and tells the store.
     async fn refresh(&mut self) -> Result<(), Failure> {
         let page = self.next_page().await?;
+        self.check_cluster().await?;
         let (index, is_one) = (page.index, matches!(self.query.what, What::Variable(_)));
         // A variable that exists comes with its own index, and not its table's.
         let is_exact = !is_one || page.body.is_none() || index < self.seen.0;
@@ -123,9 +130,22 @@ impl Feed {
         Ok(page)
     }
 
+    /// No index of a new cluster says anything of the old one's data.
+    async fn check_cluster(&mut self) -> Result<(), Failure> {
+        if self.query.is_watched && (self.cluster.is_none() || self.interrupted.is_some()) {
+            let present = self.api.identity(&self.query.scope, self.interrupted).await?;
+            if self.cluster.as_ref().is_some_and(|old| present.is_other_than(old)) {
+                self.floor = u64::MAX;
+            }
+            (self.cluster, self.interrupted) = (Some(present), None);
+        }
+        Ok(())
+    }
+
     /// The server may come back without its state. What other feeds have seen helps to tell.
     fn note_interruption(&mut self) {
         self.cursor.reset();
+        self.interrupted = Some(Instant::now());
         let latest = self.api.latest_index(&self.query.scope, self.query.what.table());
         self.floor = self.floor.max(latest);
     }

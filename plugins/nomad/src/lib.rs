@@ -4,6 +4,7 @@
 //! its own query while it can get one of the `seats`, and otherwise listens to a shared `signal`.
 
 mod api;
+mod cluster;
 mod failure;
 mod feed;
 mod items;

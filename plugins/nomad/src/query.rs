@@ -178,6 +178,10 @@ impl Scope {
         self.get(&format!("/v1/service/{service}"))
     }
 
+    pub fn signing_keys(&self) -> Request {
+        self.get("/.well-known/jwks.json")
+    }
+
     fn get(&self, path: &str) -> Request {
         let request = Request::new(Method::GET, path).param("namespace", &self.namespace);
         with(request, "region", &self.region)

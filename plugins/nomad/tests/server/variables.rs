@@ -163,3 +163,24 @@ fn every_namespace_is_listed_whole_although_one_name_starts_another() {
     let builder = at(nomad.address()).option("page-size", "1").option("namespace", "*");
     Scene::open(builder, [Selector::kind("variable-metadata")]).becomes(&["a b a b"]);
 }
+
+#[test]
+fn a_new_cluster_is_told_although_its_index_has_passed_the_old_one() {
+    let nomad = Nomad::start(Options::default());
+    set(&nomad, "a", 1);
+    let proxy = Proxy::to(nomad.address());
+    let scene = Scene::load(at(proxy.address()), three_ways("a"));
+    proxy.refuse();
+    nomad.wipe();
+    (0..50).for_each(|n| set(&nomad, "filler", n));
+    proxy.forward();
+    scene.keeps(FaultCode::Stale, &["a=1", "a=1", "a"]);
+    set(&nomad, "a", 2);
+    scene.becomes(&["a=2", "a=2", "a"]);
+
+    // The same cluster is believed.
+    proxy.refuse();
+    nomad.delete("a");
+    proxy.forward();
+    scene.becomes(&[""; 3]);
+}
