@@ -79,11 +79,15 @@ impl Held {
             // The new password exists only once the old one's time is up.
             _ if !is_kv && is_rotated && answer.field("data.ttl").is_some() => {
                 end = answer.time("data.ttl").map(|ttl| answer.asked + ttl);
-                Some(end.unwrap_or(answer.asked + SECOND) + SECOND)
+                let rotated = end.unwrap_or(answer.asked + SECOND) + SECOND;
+                // An operator may rotate it sooner, and a read issues nothing.
+                Some(rotated.min(after(settings.default_lease)))
             }
             _ if is_blank(answer) => None,
             // Version 1 suggests 32 days, which would hide every change.
-            _ if is_kv => Some(after(stated.unwrap_or(Duration::MAX).min(settings.default_lease))),
+            _ if is_kv || engine == Engine::Unknown && verb == Verb::Read => {
+                Some(after(stated.unwrap_or(Duration::MAX).min(settings.default_lease)))
+            }
             _ => Some(after(stated.unwrap_or(settings.default_lease))),
         };
         Ok(Self { body, end, due, renewal, owner: is_owned.then(|| token.clone()) })

@@ -149,3 +149,24 @@ fn lives_that_are_stated_outside_a_renewable_lease_are_followed() {
         assert!(mock.requests().iter().all(|it| it.method == "GET"));
     }
 }
+
+#[test]
+fn a_long_life_with_no_lease_does_not_hide_a_change() {
+    let static_role = engine("e/", "database", |number, _| {
+        Response::json(&json!({"data": {"number": number, "rotation_period": 9000, "ttl": 9000}}))
+    });
+    let reads = AtomicUsize::new(0);
+    let undescribed = Mock::start(move |request| {
+        if request.path.contains("ui/mounts") {
+            return Response::new(403, r#"{"errors":["permission denied"]}"#);
+        }
+        let number = reads.fetch_add(1, Relaxed);
+        Response::json(&json!({"data": {"number": number}, "lease_duration": 2_764_800}))
+    });
+    for mock in [static_role, undescribed] {
+        let store = as_root(mock.address()).option("renew-token", "false");
+        let scene = Scene::open(store.option("default-lease-duration", "500ms"));
+        let id = scene.load(secret("e/a"));
+        wait_for("a second read", || scene.field(id, "/data/number").as_u64() > Some(0));
+    }
+}
