@@ -11,7 +11,7 @@ impl Context {
     /// Sends a request, and once more to the node that a standby points to.
     pub(super) async fn follow(&self, request: &Request) -> Result<Reply, Error> {
         let reply = self.api.client.send(request).await?;
-        if !matches!(reply.status.as_u16(), 307 | 308) {
+        if self.settings.disable_redirects || !matches!(reply.status.as_u16(), 307 | 308) {
             return Ok(reply);
         }
         let location = reply.headers.get(header::LOCATION).and_then(|it| it.to_str().ok());

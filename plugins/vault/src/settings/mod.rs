@@ -10,7 +10,7 @@ use liveconf_plugin_support::options;
 
 use crate::token::{Login, Source, Text};
 
-const PARAMETERS: [&str; 19] = [
+const PARAMETERS: [&str; 20] = [
     "address",
     "prefix",
     "env",
@@ -30,10 +30,11 @@ const PARAMETERS: [&str; 19] = [
     "max-connections",
     "max-retries",
     "rate-limit",
+    "disable-redirects",
 ];
 
 /// The variables that stand for an option.
-const VARIABLES: [(&str, &str); 17] = [
+const VARIABLES: [(&str, &str); 18] = [
     ("VAULT_NAMESPACE", "namespace"),
     ("VAULT_TOKEN", "token"),
     ("VAULT_RENEW_TOKEN", "renew-token"),
@@ -51,6 +52,7 @@ const VARIABLES: [(&str, &str); 17] = [
     ("VAULT_CLIENT_TIMEOUT", "timeout"),
     ("VAULT_RATE_LIMIT", "rate-limit"),
     ("VAULT_WRAP_TTL", "wrap-ttl"),
+    ("VAULT_DISABLE_REDIRECTS", "disable-redirects"),
 ];
 
 /// Those that apply to any address.
@@ -88,6 +90,7 @@ pub struct Settings {
     pub max_retries: usize,
     /// Requests a second, and how many may go at once.
     pub rate_limit: Option<(f64, u32)>,
+    pub disable_redirects: bool,
     pub once: bool,
 }
 
@@ -127,8 +130,14 @@ impl Settings {
             max_connections: 8,
             max_retries: 2,
             rate_limit: None,
+            disable_redirects: false,
             once: config.once,
         };
+        if let Some(json) = variable("VAULT_HEADERS") {
+            settings.headers = own_headers(&json).ok_or(
+                "VAULT_HEADERS: expected a JSON object of headers, none of them X-Vault-*",
+            )?;
+        }
         settings.headers.insert("x-vault-request", HeaderValue::from_static("true"));
         for (source, option) in VARIABLES {
             if let Some(mut value) = variable(source) {
@@ -173,6 +182,7 @@ impl Settings {
             "token" => self.token = Some(Text::Fixed(value.into())),
             "token-file" => self.token_file = Some(value.into()),
             "renew-token" => self.renew_token = Some(options::flag(value)?),
+            "disable-redirects" => self.disable_redirects = options::flag(value)?,
             "unwrap-token" => self.unwrap_token = options::flag(value)?,
             "k8s-auth-role-name" => self.login.role = value.into(),
             "k8s-service-account-token" => self.login.jwt = Some(Text::Fixed(value.into())),
@@ -209,6 +219,17 @@ impl Settings {
     pub fn renews_token(&self) -> bool {
         !self.once && self.renew_token.unwrap_or(self.token_file.is_none())
     }
+}
+
+/// They are for a gateway in front of Vault, and so may be credentials.
+fn own_headers(json: &str) -> Option<header::HeaderMap> {
+    let header = |(name, value): (String, String)| {
+        let name = header::HeaderName::try_from(name).ok()?;
+        let mut value = HeaderValue::try_from(value).ok()?;
+        value.set_sensitive(true);
+        (!name.as_str().starts_with("x-vault-")).then_some((name, value))
+    };
+    serde_json::from_str::<BTreeMap<String, String>>(json).ok()?.into_iter().map(header).collect()
 }
 
 fn rate_limit(text: &str) -> Option<(f64, u32)> {

@@ -80,3 +80,15 @@ fn an_error_names_the_option() {
     let error = read("vault://", &[("VAULT_SKIP_VERIFY", "maybe")]).err().unwrap();
     assert!(error.to_string().starts_with("VAULT_SKIP_VERIFY"));
 }
+
+#[test]
+fn the_environments_headers_go_only_to_the_environments_server() {
+    let with = |url, json| read(url, &[("VAULT_HEADERS", json)]);
+    let json = r#"{"X-Gate": "open"}"#;
+    assert_eq!(with("vault://", json).unwrap().headers["x-gate"], "open");
+    assert!(!with("vault://other.test", json).unwrap().headers.contains_key("x-gate"));
+    for json in ["marker", r#"{"a": 1}"#, r#"{"a b": "marker"}"#, r#"{"X-Vault-Token": "marker"}"#] {
+        let error = with("vault://", json).err().unwrap().to_string();
+        assert!(error.starts_with("VAULT_HEADERS") && !error.contains("marker"), "{error}");
+    }
+}

@@ -170,3 +170,13 @@ fn a_long_life_with_no_lease_does_not_hide_a_change() {
         wait_for("a second read", || scene.field(id, "/data/number").as_u64() > Some(0));
     }
 }
+
+#[test]
+fn redirects_can_be_turned_off() {
+    let active = engine("e/", "other", |number, _| numbered(number));
+    let location = format!("http://{}/v1/e/a", active.address());
+    let standby = Mock::start(move |_| Response::new(307, "").header("location", &location));
+    let scene = Scene::open(as_root(standby.address()).option("disable-redirects", "true"));
+    scene.await_fault(scene.start(secret("e/a")), Unavailable, "307");
+    assert!(active.requests().is_empty());
+}
