@@ -262,7 +262,7 @@ impl Data {
         for watch in self.watches.absorb(&mut self.sources) {
             for id in &self.watches[watch].readings {
                 let reading = &mut self.readings[id.0];
-                reading.outdate();
+                reading.note(&self.watches[watch]);
                 affected.extend(&reading.readers);
             }
         }

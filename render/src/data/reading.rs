@@ -27,6 +27,8 @@ pub(super) struct Reading {
     /// Since when the source has said that there is nothing.
     absent_since: Option<Instant>,
     decoded: Vec<(Resource, Value)>,
+    /// For a lookup that keeps its last value, the latest answer with one that no run has read.
+    unread: Vec<Resource>,
 }
 
 /// The result of a call.
@@ -58,11 +60,21 @@ impl Reading {
             outdated: true,
             absent_since: None,
             decoded: Vec::new(),
+            unread: Vec::new(),
         }
     }
 
     pub fn outdate(&mut self) {
         self.outdated = true;
+    }
+
+    /// Notes a new answer, which may be gone again before any run reads it.
+    pub fn note(&mut self, watch: &Watch) {
+        self.outdate();
+        let is_kept = self.lookup.keeps_last && self.found.value.is_some();
+        if let Some(resources) = watch.resources.as_ref().filter(|it| is_kept && !it.is_empty()) {
+            self.unread.clone_from(resources);
+        }
     }
 
     pub fn is_outdated(&self) -> bool {
@@ -72,15 +84,25 @@ impl Reading {
     /// Drops what came from a source that is no longer the same.
     pub fn forget(&mut self) {
         (self.found, self.outdated, self.absent_since) = (Found::default(), true, None);
+        self.unread.clear();
     }
 
     pub fn find(&mut self, watch: &Watch, arguments: &[&[u8]]) -> Result<Found> {
         if let Some(resources) = watch.resources.as_deref().filter(|_| self.outdated) {
-            let mut answer = Answer { resources, decoded: &mut self.decoded };
-            let value = lending(|| (self.lookup.decode)(&mut answer, arguments))?;
-            self.take(Found { value, sensitive: resources.iter().any(Resource::is_sensitive) });
+            let unread = std::mem::take(&mut self.unread);
+            if resources.is_empty() && !unread.is_empty() {
+                self.decode(&unread, arguments)?;
+            }
+            self.decode(resources, arguments)?;
         }
         Ok(self.found.clone())
+    }
+
+    fn decode(&mut self, resources: &[Resource], arguments: &[&[u8]]) -> Result<()> {
+        let mut answer = Answer { resources, decoded: &mut self.decoded };
+        let value = lending(|| (self.lookup.decode)(&mut answer, arguments))?;
+        self.take(Found { value, sensitive: resources.iter().any(Resource::is_sensitive) });
+        Ok(())
     }
 
     fn take(&mut self, found: Found) {

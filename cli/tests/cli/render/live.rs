@@ -198,3 +198,18 @@ fn under_a_wait_the_child_starts_and_templates_with_no_news_stay_idle() {
     }
     assert_eq!(site.scratch.read("runs"), ".");
 }
+
+#[test]
+fn a_key_that_is_changed_and_deleted_within_one_wait_keeps_the_later_value() {
+    let config = r#"
+        template { contents = "{{ key `a` }}" destination = "slow" wait = "3s:1h" }
+        template { contents = "{{ keyOrDefault `a` `none` }}" destination = "quick" }"#;
+    let site = Site::with(&[("config", config)]);
+    site.consul.put_key("a", "1");
+    let _daemon = site.daemon("-config config", &[]);
+    site.scratch.becomes("slow", "1");
+    site.put("a", "2", ("quick", "2"));
+    site.consul.delete_key("a");
+    site.scratch.becomes("quick", "none");
+    site.scratch.becomes("slow", "2");
+}
