@@ -129,6 +129,7 @@ impl Runner {
         let (owners, candidates): (Vec<_>, Vec<_>) = each.unzip();
         write::install(&candidates).map_err(|(position, error)| (owners[position], error))?;
         touched.extend(candidates.iter().map(|candidate| candidate.destination().into()));
+        self.end_holds(rollout);
 
         let is_change = rollout.iter().any(|(_, part)| part.is_change());
         for (id, part) in rollout {

@@ -122,12 +122,8 @@ impl Runner {
     /// Gives the rollout back if it can go in with this round.
     pub(super) fn unless_it_must_wait(&mut self, rollout: Rollout) -> Option<Rollout> {
         let lead = rollout[0].0;
-        // The guard has let every member through, so a later loss is judged afresh.
         for (id, _) in &rollout {
-            if self.jobs[*id].hold.take().is_some() {
-                self.agenda.cancel(Task::Release(*id));
-                guard::clear_word(self.jobs[*id].config.target());
-            }
+            self.agenda.cancel(Task::Release(*id));
         }
         if !self.jobs[lead].may_wait() || !rollout.iter().any(|(_, part)| part.is_change()) {
             return Some(rollout);
@@ -150,6 +146,16 @@ impl Runner {
         }
         self.waiting.rollouts.insert(lead, Entry { rollout, check, is_outdated: false });
         None
+    }
+
+    /// Spends what let a rollout past the guard, so that a later loss is judged afresh. One that
+    /// fails with no verdict keeps it for the next try.
+    pub(super) fn end_holds(&mut self, rollout: &Rollout) {
+        for (id, _) in rollout {
+            if self.jobs[*id].hold.take().is_some() {
+                guard::clear_word(self.jobs[*id].config.target());
+            }
+        }
     }
 
     /// A command may be reloading a server, which must not meet half a bundle.
@@ -188,6 +194,9 @@ impl Runner {
 
     fn refuse(&mut self, rollout: &Rollout, refusal: &Refusal) {
         let Some(&(id, _)) = rollout.get(refusal.part) else { return };
+        if refusal.is_verdict() {
+            self.end_holds(rollout);
+        }
         // A checker can see, and quote, every file of its bundle.
         let is_sensitive = rollout.iter().any(|(_, part)| part.sensitive);
         let is_secret = is_sensitive && !self.config.show_secrets;

@@ -115,3 +115,14 @@ fn a_timeout_names_what_is_missing() {
     assert!(daemon.log().lines().last().unwrap().contains("kv.block(late)"));
     assert_eq!(site.scratch.names(), "in other plain");
 }
+
+#[test]
+fn the_word_outlasts_a_checker_that_gives_no_verdict() {
+    let check = "check_command = \"test -e tried || { touch tried; kill -9 $$; }\"";
+    let scratch =
+        Scratch::with(&[("config", &guarded("file", check)), ("lines", "1"), ("out", "1\n2\n3")]);
+    scratch.run("accept out").success();
+    let _daemon = scratch.daemon("-config config", &[]);
+    scratch.becomes("out", "1");
+    liveconf_testkit::wait_for("the word to go", || scratch.names() == "config lines out tried");
+}
