@@ -74,6 +74,17 @@ pub(super) fn prepare_folder(folder: &Path, create: bool, output: &Output) -> io
     })
 }
 
+/// Refuses a file that the backup of another would replace.
+pub(super) fn check_backups(folder: &Path, output: &Output) -> io::Result<()> {
+    let is_backup = |name: &&String| {
+        name.strip_suffix(".bak").is_some_and(|other| output.emitted.contains_key(other))
+    };
+    output.emitted.keys().find(is_backup).map_or(Ok(()), |name| {
+        let taken = io::Error::other("it is emitted, and is also the backup of another file");
+        Err(about(&folder.join(name), &taken))
+    })
+}
+
 impl Manifest {
     pub(super) fn of(output: &Output) -> Self {
         let entry = |(name, text): (&String, &Vec<u8>)| (name.clone(), [digest(text)].into());

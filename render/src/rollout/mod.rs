@@ -123,6 +123,9 @@ impl Part {
         let mut part = Self { sensitive: output.sensitive, ..Self::default() };
         if let Some(folder) = &config.rollout.destination_dir {
             emitted::prepare_folder(folder, config.destination.create_dirs, output)?;
+            if config.destination.backup {
+                emitted::check_backups(folder, output)?;
+            }
             part.manifest = Manifest::of(output);
             part.leftovers = known.leftovers(folder, output);
         }

@@ -279,3 +279,11 @@ fn a_diff_withholds_a_private_file_that_would_go() {
     };
     assert_eq!((shows("-diff"), shows("-diff -show-secrets")), ((false, true), (true, false)));
 }
+
+#[test]
+fn a_name_that_a_backup_would_replace_is_refused() {
+    let scratch = site("backup = true");
+    scratch.emit("a a.bak").fails(14, "is also the backup of another file");
+    scratch.emit("a b.bak").success();
+    assert_eq!(scratch.files_in("dir"), "a b.bak");
+}
