@@ -113,8 +113,14 @@ impl Api {
             None => request.clone(),
         };
         let reply = self.send_stale(client, first).await?;
+        let backend = reply.as_ref().and_then(|it| it.headers.get("x-consul-query-backend"));
+        let is_streamed = backend.is_some_and(|name| name == "streaming");
         let answer = reply.map(|reply| Answer::new(what, reply)).transpose()?;
         let answer = match answer {
+            // A stream does not say what ACLs hid. A read that does not block is never streamed.
+            Some(answer) if is_streamed && answer.is_empty() && ask.known.sample.is_some() => {
+                Answer::new(what, self.send(client, request).await?)?
+            }
             Some(answer) if !ask.known.is_ahead_of(&answer) => answer,
             // It may be from a follower, or from a new leader that has yet to apply its log.
             Some(_) if what.family() != Family::Other => {

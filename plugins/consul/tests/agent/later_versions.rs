@@ -161,3 +161,24 @@ fn imported_services_may_come_wrapped() {
     answer(indexed(7, &json!({"Partition": "p"})));
     scene.await_names(id, &[]);
 }
+
+#[test]
+fn a_stream_that_turns_empty_is_checked_with_a_plain_read() {
+    let reads = AtomicUsize::new(0);
+    let mock = Mock::start(move |request| {
+        let none = indexed(6, &json!([]));
+        if request.path != "/v1/health/service/web" {
+            Response::new(404, "")
+        } else if request.parameter("index").is_some() {
+            none.header("x-consul-query-backend", "streaming")
+        } else if reads.fetch_add(1, SeqCst) == 0 {
+            indexed(5, &json!([{"Node": {"Node": "a"}, "Service": {"ID": "1"}}]))
+        } else {
+            none.header("x-consul-results-filtered-by-acls", true)
+        }
+    });
+    let scene = Scene::open(at(mock.address()));
+    let id = scene.subscribe(instances("web")).unwrap();
+    scene.await_fault(id, FaultCode::Denied, "ACLs");
+    assert_eq!(scene.names(id), ["web/a/1"]);
+}
