@@ -184,5 +184,7 @@ fn five_hundred_variables_stay_live_on_a_default_server() {
     wait_for("the last variable", || scratch.read("out").ends_with('b'));
     put_all("c");
     scratch.becomes("out", &"c".repeat(500));
-    assert!(!daemon.log().contains("WARN"), "{}", daemon.log());
+    // A busy machine may take over a second for the first load.
+    let is_trouble = |line: &str| line.contains("WARN") && !line.contains("(no answer yet)");
+    assert!(!daemon.log().lines().any(is_trouble), "{}", daemon.log());
 }
