@@ -87,7 +87,8 @@ fn the_environments_headers_go_only_to_the_environments_server() {
     let json = r#"{"X-Gate": "open"}"#;
     assert_eq!(with("vault://", json).unwrap().headers["x-gate"], "open");
     assert!(!with("vault://other.test", json).unwrap().headers.contains_key("x-gate"));
-    for json in ["marker", r#"{"a": 1}"#, r#"{"a b": "marker"}"#, r#"{"X-Vault-Token": "marker"}"#] {
+    for json in ["marker", r#"{"a": 1}"#, r#"{"a b": "marker"}"#, r#"{"X-Vault-Token": "marker"}"#]
+    {
         let error = with("vault://", json).err().unwrap().to_string();
         assert!(error.starts_with("VAULT_HEADERS") && !error.contains("marker"), "{error}");
     }
