@@ -90,6 +90,11 @@ impl Nomad {
         self.scratch.path("ca.pem")
     }
 
+    /// The running process's id.
+    pub fn pid(&self) -> u32 {
+        self.server.pid()
+    }
+
     /// Kills it. Its state stays.
     pub fn kill(&self) {
         self.server.kill();

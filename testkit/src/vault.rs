@@ -21,7 +21,7 @@ pub fn program() -> PathBuf {
 pub struct Vault {
     /// Makes any request, with [`ROOT_TOKEN`].
     pub admin: Http,
-    _server: Server,
+    server: Server,
     /// The API's, and the next one, which Vault takes for its cluster.
     ports: [Port; 2],
     // Last, so that the server ends before its files go.
@@ -44,7 +44,7 @@ impl Vault {
             admin.send("GET", "/v1/sys/mounts/secret", None).is_ok()
                 && config().is_ok_and(|answer| matches!(answer.status, 200 | 404))
         });
-        Self { admin, _server: server, ports, scratch }
+        Self { admin, server: server, ports, scratch }
     }
 
     /// Writes to a path below `/v1/`, and gives the reply.
@@ -86,6 +86,11 @@ impl Vault {
         let log = std::fs::read_to_string(self.scratch.path("vault.log")).unwrap();
         let key = log.lines().find_map(|line| line.split_once("Unseal Key: ")).unwrap().1;
         self.put("sys/unseal", &json!({"key": key.split(char::is_control).next()}));
+    }
+
+    /// The running process's id.
+    pub fn pid(&self) -> u32 {
+        self.server.pid()
     }
 
     /// Where it serves HTTP.

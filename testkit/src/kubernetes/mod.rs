@@ -79,6 +79,11 @@ impl Cluster {
         self.port.address()
     }
 
+    /// The API server's process id.
+    pub fn pid(&self) -> u32 {
+        self.server.pid()
+    }
+
     /// Kills the API server. etcd keeps running.
     pub fn kill(&self) {
         self.server.kill();
