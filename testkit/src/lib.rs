@@ -43,6 +43,12 @@ pub fn wait_for(what: &str, mut condition: impl FnMut() -> bool) {
     }
 }
 
+/// `text` as Notepad and PowerShell save it: with CRLF and a byte order mark, in UTF-8 and UTF-16.
+pub fn saved_on_windows(text: &str) -> [Vec<u8>; 2] {
+    let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    [text.clone().into_bytes(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()]
+}
+
 /// The standard output of a command that must succeed.
 #[track_caller]
 pub fn output_of(command: &mut Command) -> String {

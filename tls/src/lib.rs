@@ -122,16 +122,25 @@ struct Text {
 impl Pem {
     fn read(&self, role: &str) -> Result<Text, String> {
         match self {
-            Self::Text(pem) => Ok(Text { name: role.into(), pem: pem.clone() }),
+            Self::Text(pem) => Ok(Text { name: role.into(), pem: decoded(pem) }),
             Self::File(path) | Self::Folder(path) => {
                 let name = format!("{role} {}", path.display());
                 let is_folder = matches!(self, Self::Folder(_));
-                let pem = if is_folder { read_folder(path) } else { std::fs::read(path) };
+                let pem = if is_folder { read_folder(path) } else { read_file(path) };
                 let pem = pem.map_err(|error| format!("cannot read {name}: {error}"))?;
                 Ok(Text { name, pem })
             }
         }
     }
+}
+
+/// Windows saves text with a byte order mark, or as UTF-16, and either hides the first PEM section.
+fn decoded(saved: &[u8]) -> Vec<u8> {
+    encoding_rs::UTF_8.decode(saved).0.into_owned().into_bytes()
+}
+
+fn read_file(path: &Path) -> std::io::Result<Vec<u8>> {
+    Ok(decoded(&std::fs::read(path)?))
 }
 
 fn read_folder(folder: &Path) -> std::io::Result<Vec<u8>> {
@@ -142,7 +151,7 @@ fn read_folder(folder: &Path) -> std::io::Result<Vec<u8>> {
         if entry.file_type()?.is_dir() {
             all.extend(read_folder(&path)?);
         } else if path.is_file() {
-            all.extend(std::fs::read(path)?);
+            all.extend(read_file(&path)?);
             all.push(b'\n');
         }
     }

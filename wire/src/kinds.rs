@@ -75,6 +75,12 @@ impl Table {
         Ok(())
     }
 
+    /// Adds the rows in a file's bytes, which may have a byte order mark.
+    pub fn extend_from_file(&mut self, saved: &[u8]) -> Result<(), String> {
+        let text = liveconf_core::document::decode(saved);
+        self.extend(&text.map_err(|error| format!("line {}: {}", error.line, error.cause))?)
+    }
+
     /// A protocol's rows.
     pub fn rows(&self, protocol: Protocol) -> impl DoubleEndedIterator<Item = &Row> {
         self.0.iter().filter(move |row| row.protocol == protocol)

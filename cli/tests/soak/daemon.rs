@@ -25,7 +25,8 @@ impl Daemon {
         let scratch = Scratch::default();
         scratch.write("config.json", config(servers).to_string());
         let arguments = ["render", "-config", "config.json"];
-        let daemon = Self { process: Server::new(Path::new(LIVECONF), arguments, &scratch), scratch };
+        let daemon =
+            Self { process: Server::new(Path::new(LIVECONF), arguments, &scratch), scratch };
         daemon.keep_running();
         daemon
     }
@@ -72,11 +73,13 @@ impl Daemon {
     pub fn assert_tidy(&self) {
         assert!(!self.scratch.path("torn").exists(), "a command met half of a bundle");
         liveconf_testkit::wait_for("the state to owe nothing and hold no litter", || {
-            outputs::read_all(&self.scratch.path("state/destinations")).iter().all(|(name, text)| {
-                let record: Value = serde_json::from_str(text).unwrap_or_default();
-                let owes = record["command_owed"] == true || !record["unfinished"].is_null();
-                name.ends_with(".json") && record.is_object() && !owes
-            })
+            outputs::read_all(&self.scratch.path("state/destinations")).iter().all(
+                |(name, text)| {
+                    let record: Value = serde_json::from_str(text).unwrap_or_default();
+                    let owes = record["command_owed"] == true || !record["unfinished"].is_null();
+                    name.ends_with(".json") && record.is_object() && !owes
+                },
+            )
         });
     }
 }
@@ -116,19 +119,20 @@ fn templates() -> Vec<Value> {
     const LINE: &str = r#"(printf "%s=%s\n" $name (print .value))"#;
     let print = |backend| for_each_item(backend, &format!("{{{{ {LINE} }}}}"));
     let emit = format!(r#"{{{{ emit $name (print "begin\n" {LINE} "end\n") }}}}"#);
-    let plain = |name: &str, lines: &str| {
-        json!({"destination": format!("out/{name}"), "contents": framed(lines), "command": copy(name)})
-    };
+    let plain = |name: &str, lines: &str| json!({"destination": format!("out/{name}"), "contents": framed(lines), "command": copy(name)});
     let mut templates = Vec::from(Backend::ALL.map(|it| plain(&it.name(), &print(it))));
     for name in ["left", "right"] {
         let mut member = plain(name, &Backend::ALL.map(print).concat());
         member["bundle"] = "pair".into();
-        member["check_command"] = "cmp $LIVECONF_CANDIDATE_DIR/left $LIVECONF_CANDIDATE_DIR/right".into();
+        member["check_command"] =
+            "cmp $LIVECONF_CANDIDATE_DIR/left $LIVECONF_CANDIDATE_DIR/right".into();
         member["command"] = format!("{COMPARE_BUNDLE}; {}", copy(name)).into();
         templates.push(member);
     }
     let contents = Backend::ALL.map(|backend| for_each_item(backend, &emit)).concat();
-    templates.push(json!({"destination_dir": "out/items", "contents": contents, "command": copy("items")}));
+    templates.push(
+        json!({"destination_dir": "out/items", "contents": contents, "command": copy("items")}),
+    );
     templates
 }
 
@@ -139,7 +143,9 @@ fn for_each_item(backend: Backend, body: &str) -> String {
         Backend::Mcp => (r#"resources "mcp" "item""#, ".spec"),
         Backend::Kubernetes => (r#"resources "kubernetes" "ConfigMap" "soak""#, ".data"),
         Backend::Consul => (r#"ls "soak""#, "parseJSON .Value"),
-        Backend::Vault => (r#"secrets "secret/soak""#, r#"(secret (print "secret/soak/" .)).Data.data"#),
+        Backend::Vault => {
+            (r#"secrets "secret/soak""#, r#"(secret (print "secret/soak/" .)).Data.data"#)
+        }
         Backend::Nomad => (r#"nomadVarList "soak""#, "nomadVar .Path"),
     };
     let name = format!(r#"{{{{ $name := printf "{}-%s" (print .name) }}}}"#, backend.name());
@@ -149,5 +155,7 @@ fn for_each_item(backend: Backend, body: &str) -> String {
 /// The lock keeps a command that outlived a killed liveconf from having the last word with old data.
 /// A file may go while a folder is copied; the command is then owed again.
 fn copy(name: &str) -> String {
-    format!("flock {name}.lock sh -c 'mkdir -p seen; rm -rf seen/{name}; cp -r out/{name} seen; true'")
+    format!(
+        "flock {name}.lock sh -c 'mkdir -p seen; rm -rf seen/{name}; cp -r out/{name} seen; true'"
+    )
 }

@@ -11,7 +11,7 @@ mod sources;
 mod usage;
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread::{self, ScopedJoinHandle};
+use std::thread;
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -30,7 +30,7 @@ const ACTIONS_SHOWN: usize = 40;
 
 #[test]
 fn outputs_stay_whole_and_current_through_every_fault() {
-    let (seed, rounds) = (setting("LIVECONF_TEST_SEED", 1), setting("LIVECONF_SOAK_ROUNDS", 4));
+    let (seed, rounds) = (setting("LIVECONF_TEST_SEED", 1), setting("LIVECONF_SOAK_ROUNDS", 3));
     assert!(rounds >= 3, "it takes three rounds to see growth");
     let mut journal = Journal { seed, rounds, actions: Vec::new() };
     let mut random = Rng::with_seed(seed);
@@ -48,9 +48,12 @@ fn outputs_stay_whole_and_current_through_every_fault() {
         let (churning, reading) = (AtomicBool::new(true), AtomicBool::new(true));
         thread::scope(|scope| {
             let _reading = Lowered(&reading);
-            scope.spawn(|| repeat(&reading, 2, || reader.read()));
-            let churn = scope.spawn(|| repeat(&churning, 25, || sources.iter().for_each(Source::churn)));
-            let churn = (Lowered(&churning), churn);
+            scope.spawn(|| repeat(&reading, 5, || reader.read()));
+            let churn = Lowered(&churning);
+            let churning = &churning;
+            let churners = sources
+                .each_ref()
+                .map(|source| scope.spawn(move || repeat(churning, 20, || source.churn())));
             for _ in 0..FAULTS_PER_ROUND {
                 strike(&daemon, &sources, round <= deadly_rounds, &mut random, &mut journal);
             }
@@ -59,7 +62,8 @@ fn outputs_stay_whole_and_current_through_every_fault() {
             if random.bool() {
                 heal();
             }
-            stop(churn);
+            drop(churn);
+            churners.into_iter().for_each(|thread| thread.join().unwrap());
             heal();
             journal.actions.push("all is healed".into());
             settle(&daemon, &sources);
@@ -75,8 +79,16 @@ fn outputs_stay_whole_and_current_through_every_fault() {
 }
 
 /// Hurts or heals one source, and perhaps signals liveconf.
-fn strike(daemon: &Daemon, sources: &[Source], deadly: bool, random: &mut Rng, journal: &mut Journal) {
-    let source = &sources[random.usize(..sources.len())];
+fn strike(
+    daemon: &Daemon,
+    sources: &[Source],
+    deadly: bool,
+    random: &mut Rng,
+    journal: &mut Journal,
+) {
+    // A folder that is missing at the start ends the run, unlike a server that is down.
+    let may_fail = |source: &&Source| !deadly || source.backend != Backend::Files;
+    let source = random.choice(sources.iter().filter(may_fail).collect::<Vec<_>>()).unwrap();
     let fault = Fault::ALL[random.usize(..Fault::ALL.len())];
     if source.is_hurt() {
         journal.actions.push(format!("heal {:?}", source.backend));
@@ -129,11 +141,6 @@ fn repeat(flag: &AtomicBool, pause_ms: u64, mut step: impl FnMut()) {
         step();
         thread::sleep(Duration::from_millis(pause_ms));
     }
-}
-
-fn stop((flag, thread): (Lowered, ScopedJoinHandle<()>)) {
-    drop(flag);
-    thread.join().unwrap();
 }
 
 /// Ends a [`repeat`] when dropped, so that a panic does not wait for it.

@@ -24,7 +24,9 @@ pub fn read_all(folder: &Path) -> Files {
         let (name, path) = (entry.file_name().into_string().unwrap(), entry.path());
         if path.is_dir() {
             files.insert(format!("{name}/"), String::new());
-            files.extend(read_all(&path).into_iter().map(|(it, text)| (format!("{name}/{it}"), text)));
+            files.extend(
+                read_all(&path).into_iter().map(|(it, text)| (format!("{name}/{it}"), text)),
+            );
         } else if let Ok(text) = fs::read_to_string(path) {
             files.insert(name, text);
         }
@@ -76,7 +78,8 @@ impl Reader {
     fn assert_whole(&mut self, file: &str, text: &str) {
         self.files_read += 1;
         let lines = text.strip_prefix("begin\n").and_then(|rest| rest.strip_suffix("end\n"));
-        let has_value = |line: &str| line.split_once('=').is_some_and(|(_, it)| it.parse::<u64>().is_ok());
+        let has_value =
+            |line: &str| line.split_once('=').is_some_and(|(_, it)| it.parse::<u64>().is_ok());
         let is_whole = lines.is_some_and(|lines| !lines.is_empty() && lines.lines().all(has_value));
         assert!(is_whole, "{file} is partial or wrong:\n{text}");
     }

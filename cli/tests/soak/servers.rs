@@ -51,7 +51,12 @@ impl Servers {
             let consul = scope.spawn(|| Consul::start(durable));
             let vault = scope.spawn(|| Vault::start(&[]));
             let nomad = scope.spawn(|| Nomad::start(nomad::Options::default()));
-            (Cluster::start(&[]), consul.join().unwrap(), vault.join().unwrap(), nomad.join().unwrap())
+            (
+                Cluster::start(&[]),
+                consul.join().unwrap(),
+                vault.join().unwrap(),
+                nomad.join().unwrap(),
+            )
         });
         cluster.admin.create_namespace("soak");
         let (scratch, mcp_port) = (Scratch::default(), Port::reserve());
@@ -132,7 +137,8 @@ impl Servers {
                 return Ok(());
             }
             Backend::Kubernetes => {
-                let (admin, object) = (&self.cluster.admin, json!({"metadata": metadata, "data": data}));
+                let (admin, object) =
+                    (&self.cluster.admin, json!({"metadata": metadata, "data": data}));
                 let create = |_| admin.send("POST", &self.place(backend, ""), Some(&object));
                 admin.send("PUT", &path, Some(&object)).or_else(create)
             }
@@ -152,7 +158,9 @@ impl Servers {
             }
             Backend::Kubernetes => self.cluster.admin.send("DELETE", &path, None),
             Backend::Consul => self.consul.admin.send("DELETE", &path, None),
-            Backend::Vault => self.vault.admin.send("DELETE", &path.replace("data", "metadata"), None),
+            Backend::Vault => {
+                self.vault.admin.send("DELETE", &path.replace("data", "metadata"), None)
+            }
             Backend::Nomad => self.nomad.admin.send("DELETE", &path, None),
         }
         .map(drop)

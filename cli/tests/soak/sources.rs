@@ -106,7 +106,11 @@ impl<'a> Source<'a> {
     /// Its items, as the templates print them.
     pub fn lines(&self) -> String {
         let source = self.backend.name();
-        self.state().items.iter().map(|(name, value)| format!("{source}-{name}={value}\n")).collect()
+        self.state()
+            .items
+            .iter()
+            .map(|(name, value)| format!("{source}-{name}={value}\n"))
+            .collect()
     }
 
     fn put(&self, state: &mut State, name: String) {

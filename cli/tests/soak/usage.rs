@@ -25,7 +25,8 @@ impl Usage {
 
     /// Waits until the process holds no more than it did at the `early` quiet points.
     pub fn assert_flat(early: &[Self], pid: u32) {
-        let measures: [fn(&Self) -> usize; 3] = [|it| it.memory_kib, |it| it.threads, |it| it.descriptors];
+        let measures: [fn(&Self) -> usize; 3] =
+            [|it| it.memory_kib, |it| it.threads, |it| it.descriptors];
         wait_for(&format!("{:?} to fall back to {early:?}", Self::of(pid)), || {
             let now = Self::of(pid);
             measures.iter().all(|of| of(&now) <= early.iter().map(of).max().unwrap() + of(&SLACK))

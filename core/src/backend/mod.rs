@@ -106,6 +106,15 @@ pub struct Credential {
     pub file: Option<PathBuf>,
 }
 
+/// A token or a password, as a file holds it: without the blanks around it or a byte order mark, and
+/// in UTF-8 if the mark says UTF-16. Other bytes stay as they are.
+pub fn secret_text(saved: &[u8]) -> Vec<u8> {
+    match crate::document::decode(saved) {
+        Ok(text) => text.trim().into(),
+        Err(_) => saved.trim_ascii().into(),
+    }
+}
+
 impl Config {
     /// The URL between `://` and `?`, with its percent escapes decoded.
     pub fn location(&self) -> Vec<u8> {

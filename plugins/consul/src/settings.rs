@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use liveconf_core::backend::{BoxError, Config};
+use liveconf_core::backend::{BoxError, Config, secret_text};
 use liveconf_plugin_support::http::{self, Endpoint, HeaderValue, Url, basic_auth};
 use liveconf_plugin_support::{Secret, options};
 
@@ -82,7 +82,7 @@ impl Settings {
         let variable =
             |name: &str| variable(name).filter(|_| is_ambient || ANYWHERE.contains(&name));
 
-        let login = config.credential("auth").map(|auth| auth.value.trim_ascii().to_vec());
+        let login = config.credential("auth").map(|auth| secret_text(&auth.value));
         let login = login.or(url.login).or_else(|| variable("CONSUL_HTTP_AUTH").map(Into::into));
         let mut settings = Self {
             endpoint,

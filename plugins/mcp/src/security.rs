@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use http::HeaderValue;
-use liveconf_core::backend::{BoxError, Config, Credential};
+use liveconf_core::backend::{BoxError, Config, Credential, secret_text};
 use liveconf_wire::Protocol;
 use liveconf_wire::tls::{Identity, Pem, Rotating};
 use rustls::ClientConfig;
@@ -61,8 +61,9 @@ impl Security {
     pub fn authorization(&self) -> Result<Option<HeaderValue>, &'static str> {
         let Some(token) = &self.token else { return Ok(None) };
         let fresh = token.file.as_ref().and_then(|file| std::fs::read(file).ok());
-        let value = fresh.as_ref().filter(|fresh| !fresh.is_empty()).unwrap_or(&token.value);
-        let mut header = HeaderValue::from_bytes(&[b"Bearer ", value.trim_ascii()].concat())
+        let fresh = fresh.as_deref().map(secret_text).filter(|fresh| !fresh.is_empty());
+        let value = fresh.unwrap_or_else(|| secret_text(&token.value));
+        let mut header = HeaderValue::from_bytes(&[b"Bearer ", &value[..]].concat())
             .map_err(|_| "the token holds characters that a header cannot")?;
         header.set_sensitive(true);
         Ok(Some(header))

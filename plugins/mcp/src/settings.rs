@@ -82,8 +82,8 @@ impl Settings {
 }
 
 fn extend(table: &mut Table, file: &str) -> Result<(), String> {
-    let text = std::fs::read_to_string(file).map_err(|error| error.to_string());
-    text.and_then(|text| table.extend(&text)).map_err(|cause| format!("{file}: {cause}"))
+    let text = std::fs::read(file).map_err(|error| error.to_string());
+    text.and_then(|text| table.extend_from_file(&text)).map_err(|cause| format!("{file}: {cause}"))
 }
 
 fn size(text: &str) -> Result<usize, String> {

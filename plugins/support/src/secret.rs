@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use http::HeaderValue;
-use liveconf_core::backend::Credential;
+use liveconf_core::backend::{Credential, secret_text};
 use parking_lot::Mutex;
 
 /// A burst of requests reads the file once.
@@ -19,7 +19,7 @@ pub struct Secret {
 impl Secret {
     /// One that never changes.
     pub fn fixed(value: impl Into<Vec<u8>>) -> Self {
-        Self { file: None, last: Mutex::new((None, value.into())) }
+        Self { file: None, last: Mutex::new((None, secret_text(&value.into()))) }
     }
 
     /// One that follows a file, which need not exist yet.
@@ -35,18 +35,19 @@ impl Secret {
         {
             // Going on without a token would get the anonymous view, which is often empty.
             let fresh = std::fs::read(file).map_err(|error| error.to_string()).and_then(|fresh| {
-                if trimmed(&fresh).is_empty() { Err("it is empty".into()) } else { Ok(fresh) }
+                let fresh = secret_text(&fresh);
+                if fresh.is_empty() { Err("it is empty".into()) } else { Ok(fresh) }
             });
             match fresh {
                 Ok(fresh) => *value = fresh,
-                Err(cause) if trimmed(value).is_empty() => {
+                Err(cause) if value.is_empty() => {
                     return Err(format!("cannot read the token file {}: {cause}", file.display()));
                 }
                 Err(_) => {}
             }
             *read_at = Some(Instant::now());
         }
-        let mut header = HeaderValue::from_bytes(trimmed(value))
+        let mut header = HeaderValue::from_bytes(value)
             .map_err(|_| "the token holds characters that a header cannot")?;
         header.set_sensitive(true);
         Ok(header)
@@ -57,8 +58,4 @@ impl From<&Credential> for Secret {
     fn from(credential: &Credential) -> Self {
         Self { file: credential.file.clone(), ..Self::fixed(credential.value.clone()) }
     }
-}
-
-fn trimmed(value: &[u8]) -> &[u8] {
-    value.strip_prefix("\u{feff}".as_bytes()).unwrap_or(value).trim_ascii()
 }

@@ -9,6 +9,7 @@ use super::resolve::{path, text};
 use super::schema::Vault;
 use super::servers::Tls;
 use super::{Credential, Retry, SourceConfig};
+use liveconf_core::backend::secret_text;
 
 /// What the runner itself needs of the block.
 #[derive(Clone, Copy, PartialEq)]
@@ -78,7 +79,7 @@ fn address(given: &Vault, lookup: Lookup) -> Option<String> {
 
 fn token(given: &Vault, lookup: Lookup) -> Option<String> {
     text(&given.token).or_else(|| {
-        let saved = fs::read_to_string(Path::new(&lookup("HOME")?).join(".vault-token"));
-        text(&saved.ok().map(|token| token.trim_start_matches('\u{feff}').trim().into()))
+        let saved = fs::read(Path::new(&lookup("HOME")?).join(".vault-token"));
+        text(&saved.ok().and_then(|token| String::from_utf8(secret_text(&token)).ok()))
     })
 }

@@ -59,6 +59,19 @@ fn endless_types_end_only_that_stream() {
 }
 
 #[test]
+fn a_request_is_read_only_up_to_its_limit() {
+    let served = Served::new(&rule("a", "1"));
+    // The first is read whole, and refused for its name.
+    for (size, ending) in
+        [((16 << 20) - 1000, Code::ResourceExhausted), (16 << 20, Code::OutOfRange)]
+    {
+        let mut sink = Sink::new(served.address(), Mcp);
+        sink.subscribe(&"x".repeat(size), false);
+        assert_eq!(ending_of(&mut sink), ending);
+    }
+}
+
+#[test]
 fn frequent_pings_are_tolerated() {
     let served = Served::new(&rule("a", "1"));
     let mut sink = Sink::open(served.address(), Mcp.method(), Some(Duration::from_millis(2)));

@@ -85,3 +85,19 @@ fn a_very_deep_value_is_dropped_without_overflow() {
     let source = "{{ $l := 1 }}{{ range 200000 }}{{ $l = list $l }}{{ end }}{{ len $l }}";
     assert_eq!(render(source).unwrap(), "1");
 }
+
+#[test]
+fn an_error_never_stands_in_for_a_hash_or_a_key() {
+    let functions = liveconf_template::Functions::standard();
+    for (source, expected) in [
+        ("{{ sprig_bcrypt (sprig_repeat 73 `a`) }}", "72 bytes"),
+        ("{{ sprig_htpasswd `a` (sprig_repeat 73 `a`) }}", "72 bytes"),
+        ("{{ sprig_htpasswd `a:b` `c` }}", "colon"),
+        ("{{ sprig_genPrivateKey `x` }}", "rsa, dsa"),
+    ] {
+        let template =
+            liveconf_template::Template::compile("t", source, &functions, &Options::default());
+        let error = template.unwrap().render(&crate::fixture::data()).unwrap_err();
+        assert!(error.message().contains(expected), "{source}: {error}");
+    }
+}

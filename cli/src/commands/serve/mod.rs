@@ -115,8 +115,8 @@ impl Serve {
         }
         for file in &self.collections {
             let name = file.display();
-            let rows = fs::read_to_string(file).with_context(|| format!("cannot read {name}"))?;
-            options.table.extend(&rows).map_err(|cause| anyhow!("{name}: {cause}"))?;
+            let rows = fs::read(file).with_context(|| format!("cannot read {name}"))?;
+            options.table.extend_from_file(&rows).map_err(|cause| anyhow!("{name}: {cause}"))?;
         }
         Ok(options)
     }

@@ -118,6 +118,13 @@ fn consul_is_reached_in_every_way() {
     let trust = ("CONSUL_CACERT", authority.to_str().unwrap());
     renders(r#"token_file = "token""#, &[secure[0], secure[1], trust]);
 
+    let saved = [&token, &pem].map(|text| liveconf_testkit::saved_on_windows(text));
+    for (token, pem) in saved[0].iter().zip(&saved[1]) {
+        fs::write(scratch.path("saved-token"), token).unwrap();
+        fs::write(scratch.path("saved.pem"), pem).unwrap();
+        renders(r#"token_file = "saved-token" ssl { ca_cert = "saved.pem" }"#, &secure);
+    }
+
     run(r#"token_file = "token""#, &secure).fails(14, "certificate");
     run(r#"token = "hush""#, &[address]).fails(14, "ACL not found");
     run(r#"token_file = "none""#, &[address]).fails(14, "none");

@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 use http::Uri;
 use kube::client::AuthError;
 use kube::config::{AuthInfo, KubeConfigOptions, Kubeconfig, KubeconfigError};
-use liveconf_core::backend::Credential;
+use liveconf_core::backend::{Credential, secret_text};
 
 #[derive(Clone, Default)]
 pub struct Access {
@@ -50,15 +50,15 @@ impl Access {
         if let Some(Credential { value, file, .. }) = &self.token {
             let value =
                 file.as_ref().and_then(|file| std::fs::read(file).ok()).unwrap_or(value.clone());
-            let token = String::from_utf8_lossy(&value).trim().to_owned();
+            let token = token_in(&value);
             config.auth_info = AuthInfo { token: Some(token.into()), ..AuthInfo::default() };
         }
         // In kubectl the file wins, and its final newline is no part of the token.
         if let Some(file) = config.auth_info.token_file.take() {
-            let token = std::fs::read_to_string(&file);
+            let token = std::fs::read(&file);
             let token =
                 token.map_err(|error| format!("cannot read the token file {file}: {error}"))?;
-            config.auth_info.token = Some(token.trim().to_owned().into());
+            config.auth_info.token = Some(token_in(&token).into());
         }
         // Each failure must be seen here, to become a fault.
         config.default_retry = false;
@@ -107,6 +107,10 @@ impl Access {
         });
         cluster.is_some_and(|cluster| cluster.proxy_url.as_ref().is_some_and(|url| !url.is_empty()))
     }
+}
+
+fn token_in(saved: &[u8]) -> String {
+    String::from_utf8_lossy(&secret_text(saved)).into()
 }
 
 fn merge(files: &[PathBuf]) -> Result<Kubeconfig, String> {

@@ -34,7 +34,8 @@ fn a_refused_token_keeps_the_data_until_its_file_is_rotated() {
         scene.fault(FaultCode::Denied, "configmaps in rotated: cannot watch: 401");
         assert_eq!((scene.summary().as_str(), scene.status()), ("a=1", Status::Stale));
     }
-    space.files.write("token", ADMIN_TOKEN);
+    let [_, utf16] = liveconf_testkit::saved_on_windows(&format!("{ADMIN_TOKEN}\n"));
+    space.files.write("token", utf16);
     for scene in &scenes {
         assert_eq!(scene.next(), "~a=2");
         scene.wait_until_healthy();

@@ -67,7 +67,8 @@ fn a_server_is_checked_by_name_and_gets_the_newest_token() {
     let _store = try_open(trusting(source.url("xdss")).credential_file("token", &token)).unwrap();
     let stream = source.xds();
     assert_eq!(stream.head.headers["authorization"], "Bearer one");
-    fs::write(&token, "two").unwrap();
+    let [marked, _] = liveconf_testkit::saved_on_windows("two \n");
+    fs::write(&token, marked).unwrap();
     stream.end(tonic::Code::Unauthenticated, "expired");
     assert_eq!(source.xds().head.headers["authorization"], "Bearer two");
 }

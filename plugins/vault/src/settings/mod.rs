@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use liveconf_core::backend::{BoxError, Config};
+use liveconf_core::backend::{BoxError, Config, secret_text};
 use liveconf_plugin_support::http::{self, Endpoint, HeaderValue, Url, header};
 use liveconf_plugin_support::options;
 
@@ -160,7 +160,7 @@ impl Settings {
             settings.set(name, value).map_err(|cause| format!("{name}: {cause}"))?;
         }
         let in_home = || std::fs::read(Path::new(&variable("HOME")?).join(".vault-token")).ok();
-        let in_home = || in_home().filter(|text| !text.trim_ascii().is_empty()).map(Text::Fixed);
+        let in_home = || in_home().filter(|text| !secret_text(text).is_empty()).map(Text::Fixed);
         settings.token =
             config.credential("token").map(Text::from).or(settings.token).or_else(in_home);
         settings.login.jwt = config.credential("jwt").map(Text::from).or(settings.login.jwt);

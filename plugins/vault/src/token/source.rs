@@ -6,7 +6,7 @@ use std::io::Read;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 
-use liveconf_core::backend::Credential;
+use liveconf_core::backend::{Credential, secret_text};
 use liveconf_core::json::{as_text, at_path};
 use liveconf_plugin_support::http::{Endpoint, HeaderValue};
 use parking_lot::Mutex;
@@ -45,10 +45,7 @@ impl From<&Credential> for Text {
 
 impl Text {
     pub fn read(&self) -> Result<String, Failure> {
-        let tidy = |bytes: &[u8]| match String::from_utf8_lossy(bytes)
-            .trim_start_matches('\u{feff}')
-            .trim()
-        {
+        let tidy = |bytes: &[u8]| match &*String::from_utf8_lossy(&secret_text(bytes)) {
             "" => Err("it is empty".to_owned()),
             text => Ok(text.to_owned()),
         };

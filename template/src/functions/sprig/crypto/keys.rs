@@ -50,7 +50,7 @@ fn generate(run: &mut Context, kind: &[u8]) -> Result<Vec<u8>> {
         b"dsa" => Key::new_dsa(),
         b"ecdsa" => Key::new_ecdsa(),
         b"ed25519" => Ok(Key::Ed25519(random_bytes()?)),
-        _ => return Ok([b"Unknown type ", kind].concat()),
+        _ => return Err(Error::new("the kind must be rsa, dsa, ecdsa or ed25519")),
     };
     key.and_then(|key| key.to_pem()).map(String::into_bytes).map_err(failure("cannot make the key"))
 }

@@ -3,7 +3,7 @@
 use ring::hmac;
 
 use super::{SLOW_WORK, failure, random_bytes};
-use crate::{Context, Functions, Result};
+use crate::{Context, Error, Functions, Result};
 
 pub(super) fn register(functions: &mut Functions) {
     declare! { functions:
@@ -16,9 +16,7 @@ pub(super) fn register(functions: &mut Functions) {
 fn bcrypt(run: &mut Context, password: &[u8]) -> Result<String> {
     const COST: u32 = 10;
     if password.len() > 72 {
-        return Ok(
-            "failed to encrypt string with bcrypt: bcrypt: password length exceeds 72 bytes".into(),
-        );
+        return Err(Error::new("the password is longer than the limit of 72 bytes"));
     }
     run.spend(SLOW_WORK)?;
     let hash = bcrypt::hash_with_salt(password, COST, random_bytes()?);
@@ -27,7 +25,7 @@ fn bcrypt(run: &mut Context, password: &[u8]) -> Result<String> {
 
 fn htpasswd(run: &mut Context, user: &[u8], password: &[u8]) -> Result<Vec<u8>> {
     if user.contains(&b':') {
-        return Ok([b"invalid username: ", user].concat());
+        return Err(Error::new("a user's name cannot hold a colon"));
     }
     Ok([user, b":", bcrypt(run, password)?.as_bytes()].concat())
 }
