@@ -25,10 +25,11 @@ pub fn measure(options: &super::Options) {
     let dots = sizes.map(data);
     let names =
         functions.names().filter(|name| !SLOW_BY_DESIGN.iter().any(|it| name.starts_with(it)));
-    let worst_of = |name| {
-        let calls = SHAPES
-            .iter()
-            .flat_map(|shape| LARGE.map(|it| format!("{name} {}", shape.replace('L', it))));
+    let worst_of = |name: &str| {
+        // Matching costs the pattern's size times the text's, as it does in Go.
+        let takes_pattern = name.to_lowercase().contains("regex");
+        let shapes = SHAPES.iter().filter(|shape| !(takes_pattern && shape.starts_with('L')));
+        let calls = shapes.flat_map(|shape| LARGE.map(|it| format!("{name} {}", shape.replace('L', it))));
         let timed = calls.filter_map(|call| Some((times(&call, &functions, &dots)?, call)));
         timed.max_by(|a, b| factor(a.0).total_cmp(&factor(b.0)))
     };
