@@ -18,6 +18,7 @@ reload_signal = "SIGUSR1" -reload-signal=sigusr1
 show_secrets = true -show-secrets
 state_dir = "a" -state-dir=a
 record = "a" -record=a
+status_addr = "127.0.0.1:7" -status-addr=127.0.0.1:7
 timeout = "7s" -timeout=7s
 template_error_fatal = false -template-error-fatal=false
 wait = "2s:3s" -wait=2s:3s

@@ -29,7 +29,8 @@ pub fn measure(options: &super::Options) {
         // Matching costs the pattern's size times the text's, as it does in Go.
         let takes_pattern = name.to_lowercase().contains("regex");
         let shapes = SHAPES.iter().filter(|shape| !(takes_pattern && shape.starts_with('L')));
-        let calls = shapes.flat_map(|shape| LARGE.map(|it| format!("{name} {}", shape.replace('L', it))));
+        let calls =
+            shapes.flat_map(|shape| LARGE.map(|it| format!("{name} {}", shape.replace('L', it))));
         let timed = calls.filter_map(|call| Some((times(&call, &functions, &dots)?, call)));
         timed.max_by(|a, b| factor(a.0).total_cmp(&factor(b.0)))
     };
