@@ -1,0 +1,65 @@
+//! Takes up the jobs of a config, at the start and at each reload.
+
+use std::time::Instant;
+
+use foldhash::HashMap;
+use liveconf_core::Registry;
+use log::error;
+
+use super::agenda::{self, Agenda, Task};
+use super::job::Job;
+use super::{Failure, Runner};
+use crate::config::Config;
+
+impl Runner {
+    /// Moves to a new config, or changes nothing if there is a fault in it.
+    pub fn reload(&mut self, mut config: Config, registry: Registry) -> Result<(), Failure> {
+        config.once = self.config.once;
+        let mut jobs = Job::load_all(&config)?;
+        let opened = self.host.data.prepare_reload(registry, &config.sources)?;
+        let positions = self.jobs.iter().enumerate().map(|(id, job)| (&job.key, id));
+        let positions: HashMap<_, _> = positions.collect();
+        let predecessors: Vec<_> =
+            jobs.iter().map(|job| positions.get(&job.key).copied()).collect();
+        for (job, predecessor) in jobs.iter_mut().zip(&predecessors) {
+            job.succeed(predecessor.map(|id| &self.jobs[id]));
+            if job.is_on_trial && job.config.error_fatal && config.sources == self.config.sources {
+                job.try_out(&mut self.host)?;
+            }
+        }
+        self.host.data.reload(opened, &predecessors);
+        self.config = config;
+        self.adopt(jobs, false)
+    }
+
+    pub(super) fn adopt(&mut self, jobs: Vec<Job>, is_first: bool) -> Result<(), Failure> {
+        self.host.generated.clone_from(&self.config.generated);
+        self.host.named_sources.clone_from(&self.config.named_sources);
+        self.commands.assign(&jobs, &self.config.generated);
+        self.host.certificates.forget_trials();
+        self.waiting.clear();
+        self.agenda = Agenda::default();
+        let now = Instant::now();
+        (0..jobs.len()).for_each(|id| self.agenda.set(Task::Run(id), now));
+        if let Some(timeout) = self.config.timeout.filter(|_| !self.has_been_ready) {
+            self.agenda.set(Task::TimeOut, self.started + timeout.min(agenda::FOR_EVER));
+        }
+        (self.unfinished, self.finished_at) = (jobs.len(), None);
+        self.jobs = jobs;
+        self.forget_former_folders();
+        if !self.config.dry {
+            if is_first {
+                self.finish_bundles()?;
+            }
+            self.jobs.iter().for_each(|job| job.config.remove_litter());
+        }
+        self.arrange_sharing(is_first);
+        if self.config.vault.keeps_token_alive
+            && !self.config.once
+            && let Err(error) = self.host.data.store("vault")
+        {
+            error!(target: "runner", "the token is not renewed: {error}");
+        }
+        Ok(())
+    }
+}
