@@ -44,7 +44,7 @@ impl Vault {
             admin.send("GET", "/v1/sys/mounts/secret", None).is_ok()
                 && config().is_ok_and(|answer| matches!(answer.status, 200 | 404))
         });
-        Self { admin, server: server, ports, scratch }
+        Self { admin, server, ports, scratch }
     }
 
     /// Writes to a path below `/v1/`, and gives the reply.

@@ -23,6 +23,24 @@ fn seeded(options: Options) -> Site {
 }
 
 #[test]
+fn a_leader_that_has_yet_to_apply_its_log_empties_nothing() {
+    use liveconf_testkit::mock::{Mock, Response};
+    let consul = Mock::start(|request| {
+        let entries = serde_json::json!([{"Key": "app/a", "Value": "Yg==", "ModifyIndex": 9}]);
+        let (response, index) = match request.parameter("consistent") {
+            Some(_) => (Response::json(&entries), 9),
+            None => (Response::new(404, ""), 1),
+        };
+        response.header("X-Consul-Index", index).header("X-Consul-LastContact", 0)
+    });
+    let scratch =
+        crate::support::Scratch::with(&[("in", "{{ range ls `app` }}{{ .Value }}{{ end }}")]);
+    let run =
+        scratch.run(&format!("render -once -dry -template in -consul-addr {}", consul.address()));
+    assert_eq!(run.success(), "> \nb");
+}
+
+#[test]
 fn a_restart_that_loses_everything_is_waited_out() {
     let site = seeded(Options::default());
     // So that the new server's index is lower.

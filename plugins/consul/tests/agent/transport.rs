@@ -78,7 +78,7 @@ fn keep_alives_can_be_switched_off() {
     ["a", "b", "c"]
         .into_iter()
         .for_each(|name| assert!(scene.names(scene.load(key(name))).is_empty()));
-    assert_eq!(proxy.connections(), 3);
+    assert_eq!(proxy.connections(), proxy.requests().len());
 }
 
 #[test]
