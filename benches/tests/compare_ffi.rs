@@ -10,5 +10,5 @@ fn rust_and_c_see_the_same_data_in_every_task() {
     let output = command.output().unwrap();
     assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
     let table = String::from_utf8(output.stdout).unwrap();
-    assert_eq!(table.matches("x) |").count(), 6, "{table}");
+    assert_eq!(table.matches("x) |\n").count(), 6, "{table}");
 }
