@@ -4,6 +4,7 @@ use liveconf_testkit::consul::{Options, instance};
 use liveconf_testkit::mock::{Mock, Response};
 use liveconf_testkit::{Proxy, wait_for};
 use rustix::process::{Pid, Resource, Rlimit, prlimit};
+use serde_json::json;
 
 use super::daemon::Site;
 use crate::support::Scratch;
@@ -23,21 +24,31 @@ fn seeded(options: Options) -> Site {
 }
 
 #[test]
-fn a_leader_that_has_yet_to_apply_its_log_empties_nothing() {
-    use liveconf_testkit::mock::{Mock, Response};
+fn a_leader_that_has_yet_to_apply_its_log_shows_nothing_old() {
     let consul = Mock::start(|request| {
-        let entries = serde_json::json!([{"Key": "app/a", "Value": "Yg==", "ModifyIndex": 9}]);
-        let (response, index) = match request.parameter("consistent") {
-            Some(_) => (Response::json(&entries), 9),
-            None => (Response::new(404, ""), 1),
+        let is_current = request.parameter("consistent").is_some();
+        let (value, index) = if is_current { ("bmV3", 9) } else { ("b2xk", 1) };
+        let entry = |key: &str| json!({"Key": key, "Value": value, "ModifyIndex": index});
+        let response = match request.path.strip_prefix("/v1/kv/") {
+            Some("empty") if !is_current => Response::new(404, ""),
+            Some(prefix) => Response::json(&json!([entry(&format!("{prefix}/a"))])),
+            None => {
+                let found = (0..10).map(|key| json!({"KV": entry(&key.to_string())}));
+                Response::json(&json!({"Results": found.collect::<Vec<_>>()}))
+            }
         };
         response.header("X-Consul-Index", index).header("X-Consul-LastContact", 0)
     });
-    let scratch =
-        crate::support::Scratch::with(&[("in", "{{ range ls `app` }}{{ .Value }}{{ end }}")]);
-    let run =
-        scratch.run(&format!("render -once -dry -template in -consul-addr {}", consul.address()));
-    assert_eq!(run.success(), "> \nb");
+    for (source, expected) in [
+        ("{{ range ls `empty` }}{{ .Value }}{{ end }}", "new".into()),
+        ("{{ range ls `full` }}{{ .Value }}{{ end }}", "new".into()),
+        ("{{ range loop 10 }}{{ key (print .) }}{{ end }}", "new".repeat(10)),
+    ] {
+        let flags = format!("-once -dry -consul-addr {}", consul.address());
+        let run = Scratch::with(&[("in", source)]).render(&flags, &["in"]);
+        assert_eq!(run.success(), format!("> \n{expected}"));
+    }
+    assert!(consul.requests().iter().any(|request| request.path == "/v1/txn"));
 }
 
 #[test]

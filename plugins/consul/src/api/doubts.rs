@@ -46,20 +46,21 @@ impl Api {
     }
 
     /// Consul never tells a request with no token that ACLs hid something, nor any before 1.11.
+    /// Gives whether there was a right to check.
     pub(super) async fn check_first_emptiness(
         &self,
         client: &Client,
         query: &Query,
-    ) -> Result<(), Failure> {
+    ) -> Result<bool, Failure> {
         match &query.what {
             What::Instances(service) | What::ConnectInstances(service) => {
-                self.check_right_to_service(client, query, service).await
+                self.check_right_to_service(client, query, service).await.map(|()| true)
             }
             // A token may have rights only deeper down, so its refusal would prove nothing.
             What::Tree(prefix) if self.settings.token.is_none() => {
-                self.absence(client, query, &format!("{prefix}{UNUSED_SUFFIX}")).await.map(drop)
+                self.absence(client, query, &format!("{prefix}{UNUSED_SUFFIX}")).await.map(|_| true)
             }
-            _ => Ok(()),
+            _ => Ok(false),
         }
     }
 

@@ -3,6 +3,7 @@
 mod cluster;
 mod doubts;
 mod failure;
+mod leaders;
 mod read;
 mod transaction;
 
@@ -21,13 +22,15 @@ pub struct Api {
     pub reads: Client,
     pub watches: Client,
     clusters: cluster::Clusters,
+    leaders: leaders::Leaders,
 }
 
 impl Api {
     pub fn new(host: Host, settings: Settings) -> Result<Self, String> {
         let (endpoint, http) = (settings.endpoint.clone(), settings.http.clone());
         let reads = Client::new(host, endpoint, http, settings.reserved_connections())?;
-        Ok(Self { settings, watches: reads.for_watches(), reads, clusters: Default::default() })
+        let (clusters, leaders) = Default::default();
+        Ok(Self { settings, watches: reads.for_watches(), reads, clusters, leaders })
     }
 
     /// Sends a request with the credentials.
@@ -39,7 +42,11 @@ impl Api {
         if let Some(login) = &self.settings.login {
             request.headers.insert(header::AUTHORIZATION, login.clone());
         }
-        Ok(client.send(&request).await?)
+        let reply = client.send(&request).await;
+        if !reply.as_ref().is_ok_and(|reply| !reply.status.is_server_error()) {
+            self.leaders.doubt_all();
+        }
+        Ok(reply?)
     }
 
     /// Lets any server answer. None if the one that did is too far behind its leader.

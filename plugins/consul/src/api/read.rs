@@ -108,35 +108,38 @@ impl Api {
             Answer::new(what, self.send(client, names).await?)?;
         }
 
-        let first = match ask.block {
-            Some((index, wait)) => block(request.clone(), index, wait),
-            None => request.clone(),
+        let is_first = ask.known.index == 0;
+        let reply = match ask.block {
+            Some((index, wait)) => {
+                self.send_stale(client, block(request.clone(), index, wait)).await?
+            }
+            None if is_first && what.family() != Family::Other => {
+                self.send_first(client, &ask.query.scope, request.clone()).await?
+            }
+            None => self.send_stale(client, request.clone()).await?,
         };
-        let reply = self.send_stale(client, first).await?;
         let backend = reply.as_ref().and_then(|it| it.headers.get("x-consul-query-backend"));
         let is_streamed = backend.is_some_and(|name| name == "streaming");
-        let is_from_leader =
-            reply.as_ref().is_some_and(|it| it.number("x-consul-lastcontact") == Some(0));
-        // A first answer has no index to fall behind, yet its leader may have only just started.
-        let is_unproven = |answer: &Answer| {
-            let is_first = ask.known.index == 0 && what.family() != Family::Other;
-            is_first && is_from_leader && (answer.is_empty() || ask.known.interrupted)
-        };
         let answer = reply.map(|reply| Answer::new(what, reply)).transpose()?;
-        let answer = match answer {
+        let mut answer = match answer {
             // A stream does not say what ACLs hid. A read that does not block is never streamed.
             Some(answer) if is_streamed && answer.is_empty() && ask.known.sample.is_some() => {
-                Answer::new(what, self.send(client, request).await?)?
+                Answer::new(what, self.send(client, request.clone()).await?)?
             }
-            Some(answer) if !ask.known.is_ahead_of(&answer) && !is_unproven(&answer) => answer,
+            Some(answer) if !ask.known.is_ahead_of(&answer) => answer,
             // It may be from a follower, or from a new leader that has yet to apply its log.
-            Some(_) if what.family() != Family::Other => {
-                Answer::new(what, self.send(client, request.param("consistent", "")).await?)?
-            }
-            _ => Answer::new(what, self.send(client, request).await?)?,
+            Some(_) if what.family() != Family::Other => Answer::new(
+                what,
+                self.send(client, request.clone().param("consistent", "")).await?,
+            )?,
+            _ => Answer::new(what, self.send(client, request.clone()).await?)?,
         };
-        if answer.is_empty() && ask.known.index == 0 {
-            Box::pin(self.check_first_emptiness(client, &ask.query)).await?;
+        if answer.is_empty()
+            && is_first
+            && Box::pin(self.check_first_emptiness(client, &ask.query)).await?
+        {
+            // The right may have been granted since the answer was made.
+            answer = Answer::new(what, self.send(client, request).await?)?;
         }
         // Most answers raise no doubt, and so need not carry that future's size.
         if ask.known.is_ahead_of(&answer) || (answer.is_empty() && ask.known.sample.is_some()) {
