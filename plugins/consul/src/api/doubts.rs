@@ -1,5 +1,7 @@
 //! An answer that has turned empty, or whose index went back: is it true?
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use liveconf_core::FaultCode;
 use liveconf_plugin_support::http::{Client, Method, Request};
 
@@ -46,22 +48,25 @@ impl Api {
     }
 
     /// Consul never tells a request with no token that ACLs hid something, nor any before 1.11.
-    /// Gives whether there was a right to check.
+    /// Gives whether to read again, as a right that was lacking may have come since the answer.
     pub(super) async fn check_first_emptiness(
         &self,
         client: &Client,
         query: &Query,
     ) -> Result<bool, Failure> {
-        match &query.what {
+        let checked = match &query.what {
             What::Instances(service) | What::ConnectInstances(service) => {
-                self.check_right_to_service(client, query, service).await.map(|()| true)
+                self.check_right_to_service(client, query, service).await
             }
             // A token may have rights only deeper down, so its refusal would prove nothing.
             What::Tree(prefix) if self.settings.token.is_none() => {
-                self.absence(client, query, &format!("{prefix}{UNUSED_SUFFIX}")).await.map(|_| true)
+                self.absence(client, query, &format!("{prefix}{UNUSED_SUFFIX}")).await.map(drop)
             }
-            _ => Ok(false),
-        }
+            _ => return Ok(false),
+        };
+        let is_denied = checked.as_ref().is_err_and(|failure| failure.code == FaultCode::Denied);
+        let has_lacked_right = self.has_lacked_right.fetch_or(is_denied, Relaxed);
+        checked.map(|()| has_lacked_right)
     }
 
     /// Makes sure that a key is gone, and gives the index of all keys.

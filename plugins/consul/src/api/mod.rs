@@ -7,6 +7,8 @@ mod leaders;
 mod read;
 mod transaction;
 
+use std::sync::atomic::AtomicBool;
+
 pub use failure::{Failure, Reach};
 use liveconf_core::FaultCode;
 use liveconf_core::backend::Host;
@@ -23,14 +25,23 @@ pub struct Api {
     pub watches: Client,
     clusters: cluster::Clusters,
     leaders: leaders::Leaders,
+    /// Whether an empty first answer has ever turned out to be for lack of a right.
+    has_lacked_right: AtomicBool,
 }
 
 impl Api {
     pub fn new(host: Host, settings: Settings) -> Result<Self, String> {
         let (endpoint, http) = (settings.endpoint.clone(), settings.http.clone());
         let reads = Client::new(host, endpoint, http, settings.reserved_connections())?;
-        let (clusters, leaders) = Default::default();
-        Ok(Self { settings, watches: reads.for_watches(), reads, clusters, leaders })
+        let (clusters, leaders, has_lacked_right) = Default::default();
+        Ok(Self {
+            settings,
+            watches: reads.for_watches(),
+            reads,
+            clusters,
+            leaders,
+            has_lacked_right,
+        })
     }
 
     /// Sends a request with the credentials.

@@ -138,7 +138,6 @@ impl Api {
             && is_first
             && Box::pin(self.check_first_emptiness(client, &ask.query)).await?
         {
-            // The right may have been granted since the answer was made.
             answer = Answer::new(what, self.send(client, request).await?)?;
         }
         // Most answers raise no doubt, and so need not carry that future's size.

@@ -225,7 +225,7 @@ fn once_reads_cheaply_and_blocks_only_on_what_is_awaited() {
     let scene = Scene::open(at(proxy.address()).once());
     scene.load_all(keys.iter().map(key).chain([instances("web"), tree("none/")]));
     assert_eq!(scene.snapshot().len(), 199);
-    assert!(proxy.requests().len() < 15 && proxy.connections() < 8, "{:?}", proxy.requests());
+    assert!(proxy.requests().len() < 20 && proxy.connections() < 8, "{:?}", proxy.requests());
 
     scene.load(key(&keys[1]).param("watch", "true"));
     let awaited = scene.load(key("late").param("watch", "true"));

@@ -8,6 +8,7 @@ const KEYS: &str = r#"
 block_query_wait = "7s"
 err_on_failed_lookup = true
 kill_signal = "SIGTERM" -kill-signal=SIGTERM
+log_format = "json" -log-format=json
 log_level = "info" -log-level=info
 max_stale = "7s" -max-stale=7s
 once = true -once
