@@ -10,7 +10,7 @@ fn both_contenders_write_the_expected_files_and_liveconf_asks_no_more() {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let report = String::from_utf8(output.stdout).unwrap();
     assert!(
-        report.contains("### 6 secrets, 3 to a template") && !report.contains("not measured"),
+        report.contains("### 6 secrets with 3 to a template") && !report.contains("not measured"),
         "{report}"
     );
     let requests = report.lines().find(|line| line.starts_with("| Requests")).unwrap();

@@ -67,7 +67,7 @@ pub fn compare(common: &Common, options: &Options) -> Result<()> {
         table.figures("Requests (target: 1x)", results.iter().map(|of| of.requests));
         table.figures("Connections opened", results.iter().map(|of| of.connections));
         println!(
-            "### {} secrets, {} to a template\n\n{table}",
+            "### {} secrets with {} to a template\n\n{table}",
             passwords.len(),
             passwords.len().div_ceil(count)
         );
