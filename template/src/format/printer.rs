@@ -129,10 +129,10 @@ impl<'a> Printer<'a> {
     }
 
     fn list(&mut self, list: &List, depth: Depth) -> Result<()> {
-        let holds_bytes = *list.ty().element() == types::UINT8;
-        if holds_bytes && matches!(self.spec.verb, 's' | 'q' | 'x' | 'X') {
-            let byte = |item: &Value| if let Value::Uint(byte, _) = item { *byte as u8 } else { 0 };
-            self.spec.write_text(self.out, &list.iter().map(byte).collect::<Vec<_>>());
+        if matches!(self.spec.verb, 's' | 'q' | 'x' | 'X')
+            && let Some(bytes) = list.bytes()
+        {
+            self.spec.write_text(self.out, &bytes);
             return Ok(());
         }
         let is_alias =

@@ -6,7 +6,7 @@ use memchr::memmem;
 use unicode_general_category::{GeneralCategory, get_general_category};
 
 use crate::format::runes;
-use crate::{Limits, List, Result, Str, Value, types};
+use crate::{Limits, List, Result, Str, types};
 
 /// The text with a U+FFFD for each byte that is not UTF-8.
 pub(crate) fn mend(text: &[u8]) -> Cow<'_, str> {
@@ -15,19 +15,12 @@ pub(crate) fn mend(text: &[u8]) -> Cow<'_, str> {
 
 /// Two lower-case digits for each byte.
 pub(crate) fn hex(bytes: &[u8]) -> Vec<u8> {
-    let digit = |nibble: u8| b"0123456789abcdef"[usize::from(nibble)];
-    bytes.iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect()
+    data_encoding::HEXLOWER.encode(bytes).into_bytes()
 }
 
 /// The letter that follows a backslash to stand for `byte`, in both JSON and TOML.
 pub(crate) fn short_escape(byte: u8) -> Option<u8> {
     b"\"\\\n\r\t\x08\x0c".iter().position(|&special| special == byte).map(|at| b"\"\\nrtbf"[at])
-}
-
-/// The bytes of a `[]uint8`.
-pub(crate) fn byte_list(list: &List) -> Option<Vec<u8>> {
-    let byte = |item: &Value| if let Value::Uint(byte, _) = item { *byte as u8 } else { 0 };
-    (*list.ty().element() == types::UINT8).then(|| list.iter().map(byte).collect())
 }
 
 /// `unicode.IsLetter`.
@@ -180,14 +173,15 @@ pub(crate) fn join(
     separator: &[u8],
     limits: &Limits,
 ) -> Result<Str> {
-    let mut out = Vec::new();
-    for (index, item) in items.into_iter().enumerate() {
-        let (separator, item) = (if index == 0 { &[] } else { separator }, item.as_ref());
-        limits.check_bytes(out.len() + separator.len() + item.len())?;
-        out.extend_from_slice(separator);
-        out.extend_from_slice(item);
-    }
-    Ok(out.into())
+    Str::build(|out| {
+        for (index, item) in items.into_iter().enumerate() {
+            let (separator, item) = (if index == 0 { &[] } else { separator }, item.as_ref());
+            limits.check_bytes(out.len() + separator.len() + item.len())?;
+            out.extend_from_slice(separator);
+            out.extend_from_slice(item);
+        }
+        Ok(())
+    })
 }
 
 /// `strings.ReplaceAll`. An empty `old` is found around every character.

@@ -49,7 +49,8 @@ impl Context<'_> {
     ) -> Result<()> {
         match expr.peek(dot, self.variables()) {
             Some(Value::Str(text)) => *place = Value::Str(text.clone()),
-            _ => *place = self.evaluate(expr, dot)?,
+            Some(value) => *place = value.clone(),
+            None => *place = self.evaluate(expr, dot)?,
         }
         Ok(())
     }

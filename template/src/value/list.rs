@@ -98,6 +98,12 @@ impl List {
         self.ty
     }
 
+    /// The bytes of a `[]uint8`.
+    pub(crate) fn bytes(&self) -> Option<Vec<u8>> {
+        let byte = |item: &Value| if let Value::Uint(byte, _) = item { *byte as u8 } else { 0 };
+        (*self.ty.element() == types::UINT8).then(|| self.iter().map(byte).collect())
+    }
+
     /// Whether it is the nil slice.
     pub fn is_nil(&self) -> bool {
         self.items.is_nil()

@@ -112,7 +112,7 @@ impl Writer<'_> {
         if list.is_nil() {
             return self.value(&Value::Nil, depth);
         }
-        if let Some(bytes) = text::byte_list(list) {
+        if let Some(bytes) = list.bytes() {
             return self.string(base64::STANDARD.encode(&bytes, self.limits)?.as_bytes());
         }
         self.enclose(*b"[]", list.iter(), |writer, item| writer.value(item, depth))

@@ -7,11 +7,12 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::ops::Range;
 
-use regex::{CaptureLocations, RegexBuilder};
+use regex_automata::util::captures::Captures;
+use regex_automata::{Input, meta};
 
 use super::text;
 use crate::call::{Cached, Compile};
-use crate::format::runes;
+use crate::format::{push_char, runes};
 use crate::{Context, Error, Functions, Limits, Result, Str};
 use replacement::Part;
 
@@ -30,10 +31,13 @@ pub(super) fn register(functions: &mut Functions) {
 
 /// A compiled pattern in Go's syntax.
 pub struct Regex {
-    compiled: regex::Regex,
+    compiled: meta::Regex,
     /// The names of the groups, each with its number. Go allows names that Rust does not.
     names: Vec<(String, usize)>,
-    groups: RefCell<CaptureLocations>,
+    /// Texts are mostly short, so taking these from a pool that threads share would cost as much
+    /// as the search.
+    cache: RefCell<meta::Cache>,
+    groups: RefCell<Captures>,
 }
 
 impl Compile for Regex {
@@ -42,63 +46,67 @@ impl Compile for Regex {
             |why| Error::new(format!("invalid regular expression: {why}")).quoting(source);
         let pattern = str::from_utf8(source).map_err(|_| invalid("it is not UTF-8"))?;
         let syntax::Translation { pattern, names } = syntax::translate(pattern).map_err(invalid)?;
-        let compiled =
-            RegexBuilder::new(&pattern).size_limit(SIZE_LIMIT).build().map_err(|error| {
-                invalid(match error {
-                    regex::Error::CompiledTooBig(_) => "it is too large",
-                    _ => "it has an unknown Unicode class, or is nested too deeply",
-                })
-            })?;
-        Ok(Self { groups: compiled.capture_locations().into(), compiled, names })
+        let config = meta::Config::new().nfa_size_limit(Some(SIZE_LIMIT));
+        let compiled = meta::Builder::new().configure(config).build(&pattern).map_err(|error| {
+            invalid(match error.size_limit() {
+                Some(_) => "it is too large",
+                None => "it has an unknown Unicode class, or is nested too deeply",
+            })
+        })?;
+        let (cache, groups) = (compiled.create_cache().into(), compiled.create_captures().into());
+        Ok(Self { compiled, names, cache, groups })
     }
 }
 
 impl Regex {
     /// `MatchString`.
     pub fn is_match(&self, text: &[u8]) -> bool {
-        self.compiled.is_match(&text::mend(text))
+        let subject = Subject::new(text);
+        let input = Input::new(&subject.mended).earliest(true);
+        self.compiled.search_half_with(&mut self.cache.borrow_mut(), &input).is_some()
     }
 
     /// The places of `FindAllStringIndex`, found one at a time.
     pub fn find_all<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
-        let subject = Subject::new(text);
-        let mut search = Search::default();
+        let (subject, mut search) = (Subject::new(text), Search::default());
         std::iter::from_fn(move || {
-            let find = |at| self.compiled.find_at(&subject.mended, at).map(|found| found.range());
-            search.next(&subject.mended, find).map(|found| subject.original(found))
+            let cache = &mut *self.cache.borrow_mut();
+            search.next(&subject, |input| Some(self.compiled.search_with(cache, input)?.range()))
         })
     }
 
     /// `ReplaceAllString`, which expands `$1`, `${name}` and `$$`.
     pub fn replace_all(&self, text: &[u8], replacement: &[u8], limits: &Limits) -> Result<Str> {
+        if !replacement.contains(&b'$') {
+            return self.replace_all_literal(text, replacement, limits);
+        }
         let parts = replacement::parse(replacement);
-        if let [] | [Part::Text(_)] = parts[..] {
-            let literal = if let [Part::Text(literal)] = parts[..] { literal } else { &[] };
-            return self.replace_all_literal(text, literal, limits);
-        }
         let (subject, mut search) = (Subject::new(text), Search::default());
-        let mut groups = self.groups.borrow_mut();
-        let (mut out, mut copied) = (Vec::with_capacity(text.len() + replacement.len()), 0);
-        while let Some(found) = search.next(&subject.mended, |at| {
-            self.compiled.captures_read_at(&mut groups, &subject.mended, at).map(|m| m.range())
-        }) {
-            let found = subject.original(found);
-            out.extend_from_slice(&text[copied..found.start]);
-            copied = found.end;
-            let group = |number| groups.get(number).map(|(s, e)| &text[subject.original(s..e)]);
-            for part in &parts {
-                let piece = match *part {
-                    Part::Text(literal) => Some(literal),
-                    Part::Numbered(number) => group(number),
-                    Part::Named(name) => self.numbers_of(name).find_map(group),
-                };
-                let piece = piece.unwrap_or_default();
-                limits.check_bytes(out.len() + piece.len())?;
-                out.extend_from_slice(piece);
+        let (cache, groups) = (&mut *self.cache.borrow_mut(), &mut *self.groups.borrow_mut());
+        Str::build(|out| {
+            let mut copied = 0;
+            while let Some(found) = search.next(&subject, |input| {
+                self.compiled.search_captures_with(cache, input, groups);
+                Some(groups.get_match()?.range())
+            }) {
+                out.extend_from_slice(&text[copied..found.start]);
+                copied = found.end;
+                let group =
+                    |number| Some(&text[subject.original(groups.get_group(number)?.range())]);
+                for part in &parts {
+                    let piece = match *part {
+                        Part::Text(literal) => Some(literal),
+                        Part::Numbered(number) => group(number),
+                        Part::Named(name) => self.numbers_of(name).find_map(group),
+                    };
+                    let piece = piece.unwrap_or_default();
+                    limits.check_bytes(out.len() + piece.len())?;
+                    out.extend_from_slice(piece);
+                }
             }
-        }
-        out.extend_from_slice(&text[copied..]);
-        Ok(out.into())
+            out.extend_from_slice(&text[copied..]);
+            Ok(())
+        })
     }
 
     /// `ReplaceAllLiteralString`.
@@ -117,7 +125,7 @@ impl Regex {
 
 /// The text to search. Go reads each byte that is not UTF-8 as a U+FFFD, which `.` matches.
 struct Subject<'t> {
-    mended: Cow<'t, str>,
+    mended: Cow<'t, [u8]>,
     /// Where each of the added U+FFFDs ends.
     patches: Vec<usize>,
 }
@@ -126,15 +134,17 @@ impl<'t> Subject<'t> {
     /// How much longer a U+FFFD is than the byte that it stands for.
     const GROWTH: usize = 2;
 
+    #[inline]
     fn new(text: &'t [u8]) -> Self {
-        let (mended, mut patches, mut end) = (text::mend(text), Vec::new(), 0);
-        if mended.len() != text.len() {
-            for (rune, bytes) in runes(text) {
-                end += rune.len_utf8();
-                patches.extend((rune.len_utf8() != bytes.len()).then_some(end));
-            }
+        if text.is_ascii() || str::from_utf8(text).is_ok() {
+            return Self { mended: text.into(), patches: Vec::new() };
         }
-        Self { mended, patches }
+        let (mut mended, mut patches) = (Vec::new(), Vec::new());
+        for (rune, bytes) in runes(text) {
+            push_char(&mut mended, rune);
+            patches.extend((rune.len_utf8() != bytes.len()).then_some(mended.len()));
+        }
+        Self { mended: mended.into(), patches }
     }
 
     fn original(&self, place: Range<usize>) -> Range<usize> {
@@ -150,16 +160,20 @@ struct Search {
 }
 
 impl Search {
+    /// The place of the next match in the original text.
+    #[inline]
     fn next(
         &mut self,
-        text: &str,
-        mut find_from: impl FnMut(usize) -> Option<Range<usize>>,
+        subject: &Subject,
+        mut find: impl FnMut(&Input) -> Option<Range<usize>>,
     ) -> Option<Range<usize>> {
-        let mut found = find_from(self.last_end.unwrap_or(0))?;
+        let mut input = Input::new(&subject.mended).range(self.last_end.unwrap_or(0)..);
+        let mut found = find(&input)?;
         if Some(found.end) == self.last_end {
-            found = find_from(found.end + text[found.end..].chars().next()?.len_utf8())?;
+            input.set_start(found.end + runes(&subject.mended[found.end..]).next()?.1.len());
+            found = find(&input)?;
         }
         self.last_end = Some(found.end);
-        Some(found)
+        Some(subject.original(found))
     }
 }

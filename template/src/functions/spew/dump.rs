@@ -2,7 +2,6 @@
 
 use super::{fields, is_any_nil, is_opened, write_leaf};
 use crate::format::quote;
-use crate::functions::text;
 use crate::{Depth, Limits, Result, Str, Value};
 
 const BYTES_PER_ROW: usize = 16;
@@ -53,7 +52,7 @@ impl Dumper<'_> {
         }
         let depth = depth.descend()?;
         match value {
-            Value::List(list) => match text::byte_list(list) {
+            Value::List(list) => match list.bytes() {
                 Some(bytes) => {
                     self.lines("", bytes.chunks(BYTES_PER_ROW).enumerate(), Self::hex_row)
                 }

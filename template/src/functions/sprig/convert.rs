@@ -1,7 +1,7 @@
 //! Sprig's coercions, which give zero for what they cannot read.
 
 use crate::format::display;
-use crate::functions::{parse, text};
+use crate::functions::parse;
 use crate::syntax::number;
 use crate::{Context, Functions, Limits, List, Result, Str, Value, types};
 
@@ -20,7 +20,7 @@ pub(super) fn register(functions: &mut Functions) {
 pub(super) fn to_string(value: &Value, limits: &Limits) -> Result<Str> {
     match value {
         Value::Str(text) => Ok(text.clone()),
-        Value::List(list) if let Some(bytes) = text::byte_list(list) => Ok(bytes.into()),
+        Value::List(list) if let Some(bytes) = list.bytes() => Ok(bytes.into()),
         _ => display(value, limits),
     }
 }

@@ -9,7 +9,6 @@ use liveconf_yaml::{MISTAKEN_FOR_BOM, STAND_IN, Typed, Typing, needs_stand_ins};
 
 use crate::functions::base64;
 use crate::functions::budget::Budget;
-use crate::functions::text::trim_prefix;
 use crate::{Context, Depth, Error, Map, Result, Value, types};
 
 /// How many values the aliases of one document may repeat. Go refuses fewer.
@@ -19,7 +18,11 @@ pub(super) fn parse_yaml(context: &mut Context, bytes: &[u8]) -> Result<Value> {
     if bytes.is_empty() {
         return Ok(Map::new(&types::DICT).into());
     }
-    let mut input = decode(bytes).ok_or_else(|| invalid("it is not UTF-8 or UTF-16"))?;
+    let (input, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed {
+        return Err(invalid("it is not UTF-8 or UTF-16"));
+    }
+    let mut input = input.into_owned();
     let has_stand_ins = needs_stand_ins(&input);
     if has_stand_ins {
         input = input.replace(MISTAKEN_FOR_BOM, STAND_IN);
@@ -41,17 +44,6 @@ pub(super) fn parse_yaml(context: &mut Context, bytes: &[u8]) -> Result<Value> {
     // It also panics on a tag that touches a comma, as in `[!a, b]`.
     catch_unwind(AssertUnwindSafe(|| reader.document()))
         .unwrap_or_else(|_| Err(invalid("the parser gave up")))
-}
-
-/// The text without its byte order mark.
-fn decode(bytes: &[u8]) -> Option<String> {
-    let (unit, rest): (fn([u8; 2]) -> u16, _) = match bytes {
-        [0xff, 0xfe, rest @ ..] => (u16::from_le_bytes, rest),
-        [0xfe, 0xff, rest @ ..] => (u16::from_be_bytes, rest),
-        _ => return String::from_utf8(trim_prefix("\u{feff}".as_bytes(), bytes).into()).ok(),
-    };
-    let (pairs, []) = rest.as_chunks() else { return None };
-    char::decode_utf16(pairs.iter().copied().map(unit)).map(Result::ok).collect()
 }
 
 struct Reader<'a> {
