@@ -114,7 +114,7 @@ impl Api {
                 self.send_stale(client, block(request.clone(), index, wait)).await?
             }
             None if is_first && what.family() != Family::Other => {
-                self.send_first(client, &ask.query.scope, request.clone()).await?
+                self.send_first(client, &ask.query.scope, request.clone(), Some(what)).await?
             }
             None => self.send_stale(client, request.clone()).await?,
         };

@@ -47,7 +47,9 @@ impl Api {
             let operations = asked.iter().map(|key| json!({ "KV": { "Verb": "get", "Key": key } }));
             let mut request = scope.request(Method::PUT, "/v1/txn");
             request.body = operations.collect::<Value>().to_string().into();
-            let Some(reply) = self.send_first(&self.reads, scope, request).await? else { break };
+            let Some(reply) = self.send_first(&self.reads, scope, request, None).await? else {
+                break;
+            };
             if !matches!(reply.status, StatusCode::OK | StatusCode::CONFLICT) {
                 return Err(Failure::of(&reply));
             }

@@ -182,3 +182,28 @@ fn a_stream_that_turns_empty_is_checked_with_a_plain_read() {
     scene.await_fault(id, FaultCode::Denied, "ACLs");
     assert_eq!(scene.names(id), ["web/a/1"]);
 }
+
+#[test]
+fn a_follower_that_is_catching_up_shows_nothing_as_missing() {
+    for last_contact in [0, 40] {
+        let mock = Mock::start(move |request| {
+            let is_current = request.parameter("consistent").is_some();
+            let index = if is_current { 90 } else { 10 };
+            let response = match &*request.path {
+                "/v1/catalog/nodes" if is_current => nodes(index, "a"),
+                "/v1/catalog/nodes" => indexed(index, &json!([])),
+                "/v1/kv/old" => indexed(5, &json!([{"Key": "old", "ModifyIndex": 5}])),
+                "/v1/kv/new" if is_current => indexed(80, &json!([{"Key": "new"}])),
+                _ => Response::new(404, "").header("x-consul-index", index),
+            };
+            let lag = if is_current { 0 } else { last_contact };
+            response.header("x-consul-knownleader", true).header("x-consul-lastcontact", lag)
+        });
+        let scene = Scene::open(at(mock.address()).once());
+        let names = |selector| scene.names(scene.load(selector));
+        assert_eq!(names(Selector::kind("key").name("old")), ["old"]);
+        assert!(names(Selector::kind("key").name("absent")).is_empty());
+        assert_eq!(names(Selector::kind("key").name("new")), ["new"]);
+        assert_eq!(names(Selector::kind("node")), ["a"]);
+    }
+}

@@ -148,7 +148,8 @@ fn without_a_leader_max_stale_decides() {
     };
     let strict = open("1s");
     let id = strict.load(key("a"));
-    strict.await_value(id, "old");
+    assert_eq!(strict.field(id, "/Value"), "old");
+    wait_for("the follower's copy", || second.admin.send("GET", "/v1/kv/a?stale", None).is_ok());
 
     first.kill();
     strict.await_fault(id, FaultCode::Unavailable, "No cluster leader");
