@@ -79,7 +79,7 @@ fn string(mut rest: &[u8]) -> Option<&[u8]> {
 
 /// The number of bytes before the first quote, backslash or control character.
 #[inline]
-fn plain_length(text: &[u8]) -> usize {
+pub(super) fn plain_length(text: &[u8]) -> usize {
     const ONES: u64 = u64::MAX / 0xff;
     // Sets the top bit of the first byte of a word that is below `limit`, and of none before it.
     let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES << 7);

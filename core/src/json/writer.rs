@@ -3,6 +3,8 @@
 use std::cmp::Ordering;
 use std::fmt::Write as _;
 
+use super::check::plain_length;
+
 /// How deeply objects and arrays may nest.
 pub const MAX_DEPTH: usize = 100;
 
@@ -37,14 +39,17 @@ struct Member {
     /// The key's place in the output or, if `escaped`, in `escaped_keys`.
     key: (usize, usize),
     escaped: bool,
+    /// The key's first bytes, which mostly decide a comparison alone.
+    lead: u64,
 }
 
 impl Member {
+    #[inline]
     fn compare(&self, other: &Self, out: &str, escaped_keys: &str) -> Ordering {
         let key = |member: &Self| {
             &if member.escaped { escaped_keys } else { out }.as_bytes()[member.key.0..member.key.1]
         };
-        key(self).cmp(key(other))
+        self.lead.cmp(&other.lead).then_with(|| key(self).cmp(key(other)))
     }
 }
 
@@ -78,7 +83,8 @@ impl Writer {
             self.escaped_keys.push_str(key);
         }
         self.out.push(':');
-        let member = Member { start, end: 0, key: (key_start, key_start + key.len()), escaped };
+        let place = (key_start, key_start + key.len());
+        let member = Member { start, end: 0, key: place, escaped, lead: lead(key.as_bytes()) };
         if let Some(object) = self.open.last_mut()
             && let Some(previous) = self.members[object.first_member..].last_mut()
         {
@@ -179,10 +185,18 @@ impl Writer {
     }
 }
 
+/// The first eight bytes, padded with zeros, as a number that sorts as they do.
+#[inline]
+fn lead(key: &[u8]) -> u64 {
+    match key.first_chunk() {
+        Some(bytes) => u64::from_be_bytes(*bytes),
+        None => key.iter().rev().fold(0, |lead, &byte| lead >> 8 | u64::from(byte) << 56),
+    }
+}
+
 /// Appends `text` as a JSON string, and says whether that took any escape.
 pub(crate) fn push_quoted(out: &mut String, text: &str) -> bool {
-    // No early exit, so that the test compiles to vector instructions.
-    let escaped = text.bytes().fold(false, |any, b| any | (b < 0x20) | (b == b'"') | (b == b'\\'));
+    let escaped = plain_length(text.as_bytes()) < text.len();
     if escaped {
         out.push_str(&serde_json::to_string(text).unwrap_or_default());
     } else {

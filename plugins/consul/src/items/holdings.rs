@@ -36,7 +36,7 @@ impl Holdings {
     /// as they are for any change to an ordered set.
     pub fn update(&mut self, query: &Query, body: &str, whole: bool) -> serde_json::Result<Change> {
         let pieces = if body.is_empty() { Vec::new() } else { pieces(&query.what, body)? };
-        let digests: Vec<u64> = pieces.iter().map(|piece| HASHER.hash_one(piece)).collect();
+        let digests: Vec<u64> = pieces.iter().map(|piece| HASHER.hash_one(&piece.json)).collect();
         let is_same = digests.iter().eq(self.0.iter().map(|(digest, _)| digest));
         if is_same && !whole {
             return Ok(Change::default());

@@ -12,7 +12,7 @@ pub use key::KeyHead;
 use serde::Deserialize;
 use serde::de::Error;
 use serde_json::value::RawValue;
-use serde_json::{Result, Value, from_str, json};
+use serde_json::{Deserializer, Result, Value, from_str, json};
 
 use crate::query::What;
 
@@ -45,13 +45,46 @@ pub fn elements(array: &str) -> Result<Vec<&str>> {
     Ok(all.unwrap_or_default().into_iter().map(RawValue::get).collect())
 }
 
-/// The JSON of each item.
-fn pieces<'a>(what: &What, body: &'a str) -> Result<Vec<Cow<'a, str>>> {
+/// The JSON of one item.
+struct Piece<'a> {
+    json: Cow<'a, str>,
+    /// If cutting it out has told what it is.
+    instance: Option<Instance<'a>>,
+}
+
+impl<'a, T: Into<Cow<'a, str>>> From<T> for Piece<'a> {
+    fn from(json: T) -> Self {
+        Self { json: json.into(), instance: None }
+    }
+}
+
+/// Cuts up an array of instances and names them in one pass. Nearly all of a large catalog's
+/// bytes go through here.
+fn instances(array: &str) -> Result<Vec<Piece<'_>>> {
+    let inside = array.trim_ascii().strip_prefix('[').and_then(|it| it.strip_suffix(']'));
+    let Some(mut rest) = inside.filter(|it| !it.trim_ascii_start().is_empty()) else {
+        return Ok(elements(array)?.into_iter().map(Piece::from).collect());
+    };
+    let mut pieces = Vec::new();
+    loop {
+        let mut values = Deserializer::from_str(rest).into_iter();
+        let instance = values.next().ok_or_else(|| Error::custom("an instance is missing"))??;
+        let (json, after) = rest.split_at(values.byte_offset());
+        pieces.push(Piece { json: json.trim_ascii_start().into(), instance: Some(instance) });
+        match after.trim_ascii_start() {
+            "" => return Ok(pieces),
+            after => rest = after.strip_prefix(',').ok_or_else(|| Error::custom("no comma"))?,
+        }
+    }
+}
+
+fn pieces<'a>(what: &What, body: &'a str) -> Result<Vec<Piece<'a>>> {
     let field = |name| -> Result<&str> {
         let fields: BTreeMap<&str, &RawValue> = from_str(body)?;
         fields.get(name).map(|raw| raw.get()).ok_or_else(|| Error::missing_field(name))
     };
     let array = match what {
+        What::Instances(_) | What::ConnectInstances(_) => return instances(body),
         What::Services => {
             let services: BTreeMap<String, Option<Vec<String>>> = from_str(body)?;
             let spec = |(name, tags): (String, Option<Vec<String>>)| {
@@ -74,7 +107,7 @@ fn pieces<'a>(what: &What, body: &'a str) -> Result<Vec<Cow<'a, str>>> {
         }
         _ => body,
     };
-    Ok(elements(array)?.into_iter().map(Cow::from).collect())
+    Ok(elements(array)?.into_iter().map(Piece::from).collect())
 }
 
 #[derive(Deserialize)]
@@ -98,11 +131,12 @@ struct Service<'a> {
     id: Cow<'a, str>,
 }
 
-fn entry(what: &What, piece: &str) -> Result<Entry> {
+fn entry(what: &What, Piece { json: piece, instance }: &Piece) -> Result<Entry> {
     let name = match what {
         What::Key(_) | What::Tree(_) | What::KeyNames(_) => return key::entry(piece),
         What::Instances(asked) | What::ConnectInstances(asked) => {
-            let Instance { node, service } = from_str(piece)?;
+            let Instance { node, service } =
+                instance.as_ref().ok_or_else(|| Error::missing_field("Node"))?;
             [asked, "/", &node.name, "/", &service.id].concat()
         }
         What::Nodes => from_str::<Node>(piece)?.name.into(),
@@ -132,4 +166,27 @@ fn leaf(service: &str, piece: &str) -> Result<Entry> {
     let end = name_from(piece, &["/ValidBefore"])?;
     let expires = end.parse::<jiff::Timestamp>().ok().map(SystemTime::from);
     Ok(Entry { expires, sensitive: true, ..Entry::new(service.into(), piece) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn instances_are_cut_as_any_array_is_and_named() {
+        let one = r#"{"Node":{"Node":"n\u0031"},"Checks":[{"ID":"],"}],"Service":{"ID":"a"}}"#;
+        for array in [format!("[{one},{one}]"), format!(" [\n {one} ,\r\n\t{one}\n]\n")] {
+            let what = What::Instances("web".into());
+            let pieces = pieces(&what, &array).unwrap();
+            assert_eq!(Vec::from_iter(pieces.iter().map(|it| &it.json)), [one, one]);
+            assert_eq!(entry(&what, &pieces[1]).unwrap().name, "web/n1/a");
+        }
+        for empty in ["[]", "[ \n]\n", "null"] {
+            assert!(instances(empty).unwrap().is_empty());
+        }
+        for broken in ["[ONE,]", "[,ONE]", "[ONE ONE]", "[ONE", "[ONE]]", "[ONE,7]", "ONE", "[{}]"]
+        {
+            assert!(instances(&broken.replace("ONE", one)).is_err(), "{broken}");
+        }
+    }
 }
