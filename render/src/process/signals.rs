@@ -37,7 +37,7 @@ fn is_side_effect(info: &libc::siginfo_t) -> bool {
 
 /// Blocked and ignored signals pass through `exec` to every child, and an ignored `SIGCHLD` loses
 /// exit codes. A handler does not pass, so one that does nothing takes the place of "ignore".
-fn forget_inherited_handling() {
+pub(super) fn forget_inherited_handling() {
     extern "C" fn nothing(_: c_int) {}
     for number in 1..=libc::SIGRTMAX() {
         // SAFETY: zeroes are a valid `sigaction`, and the handler does nothing.

@@ -16,6 +16,8 @@ struct Script {
 
 impl Script {
     fn start(script: &str, adjust: impl FnOnce(&mut ChildSettings)) -> Self {
+        // As the program does. Tests that are started in the background have `SIGINT` ignored.
+        crate::process::signals::forget_inherited_handling();
         let folder = tempfile::tempdir().unwrap();
         let line = format!("cd {}; exec 2>/dev/null; {script}", folder.path().display());
         let mut settings = settings(&line);
