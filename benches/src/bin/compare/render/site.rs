@@ -11,7 +11,7 @@ const PROXY: &str = r#"{{ range services }}{{ if ne .Name "consul" }}
 backend {{ .Name }}
     balance roundrobin
 {{- range service .Name }}
-    server {{ .ID }} {{ .Address }}:{{ .Port }} check weight {{ .Weights.Passing }} # {{ .Node }} {{ .ServiceMeta.version }} {{ .Tags | join "," }}
+    server {{ .ID }} {{ .Address }}:{{ .Port }} check # {{ .Node }} {{ .NodeMeta.rack }} {{ .ServiceMeta.version }} {{ .Tags | join "," }}
 {{- end }}
 {{ end }}{{ end }}"#;
 
@@ -118,8 +118,8 @@ impl Site {
             _ = write!(text, "\nbackend {name}\n    balance roundrobin\n");
             for (node, port) in ports.iter().enumerate() {
                 let (address, host, version) = (address(node), node_name(node), version(service));
-                _ = write!(text, "    server {name}-{node} {address}:{port} check weight 1");
-                _ = writeln!(text, " # {host} {version} http,zone-{}", node % 3);
+                _ = write!(text, "    server {name}-{node} {address}:{port} check # {host}");
+                _ = writeln!(text, " r{} {version} http,zone-{}", node % 8, node % 3);
             }
         }
         text
