@@ -15,6 +15,7 @@ pub mod nomad;
 mod port;
 mod programs;
 mod proxy;
+mod scene;
 mod scratch;
 mod server;
 pub mod vault;
@@ -27,6 +28,7 @@ pub use http::{Answer, Http};
 pub use port::Port;
 pub use programs::Package;
 pub use proxy::Proxy;
+pub use scene::{Scene, assert_conforms};
 pub use scratch::Scratch;
 pub use server::Server;
 

@@ -25,7 +25,7 @@ fn a_revoked_token_keeps_the_data_until_its_file_has_a_new_one() {
     ids.iter().for_each(|&id| scene.await_live(id));
 
     consul.revoke(&token);
-    ids.iter().for_each(|&id| scene.await_fault(id, FaultCode::Denied, "ACL not found"));
+    ids.iter().for_each(|&id| drop(scene.await_fault(id, FaultCode::Denied, "ACL not found")));
     let faults = scene.health().faults;
     assert!(faults.len() == 1 && !faults[0].to_string().contains(&token.secret));
     ids.iter().for_each(|&id| assert_eq!(scene.field(id, "/Value"), "old"));

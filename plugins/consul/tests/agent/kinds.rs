@@ -2,10 +2,9 @@
 
 use std::time::SystemTime;
 
-use liveconf_core::conformance::Suite;
 use liveconf_core::{FaultCode, Selector};
 use liveconf_testkit::consul::{Consul, Options, instance};
-use liveconf_testkit::{PATIENCE, Proxy, wait_for};
+use liveconf_testkit::{PATIENCE, Proxy, assert_conforms, wait_for};
 use serde_json::{Value, json};
 
 use crate::scene::{Scene, at, builder, instances, key, plain_consul, tree};
@@ -15,25 +14,9 @@ fn the_backend_conforms() {
     let consul = plain_consul();
     consul.put_key("app/a", "0");
     let proxy = Proxy::to(consul.address());
-    let change = |value: u32| {
-        consul.put_key("app/a", value.to_string());
-        Ok(())
-    };
-    let stop = || {
-        proxy.refuse();
-        Ok(())
-    };
-    let start = || {
-        proxy.forward();
-        Ok(())
-    };
-    Suite::linked(&liveconf_plugin_consul::PLUGIN, at(format!("{}/app/", proxy.address())))
-        .change(change)
-        .outage(stop, start)
-        .timeout(PATIENCE)
-        .shared_process()
-        .run()
-        .assert_passed();
+    let store = at(format!("{}/app/", proxy.address()));
+    let change = |value: u32| consul.put_key("app/a", value.to_string());
+    assert_conforms(&liveconf_plugin_consul::PLUGIN, store, &proxy, change);
 }
 
 #[test]

@@ -3,10 +3,10 @@
 use std::fmt::Display;
 use std::ops::Deref;
 
-use liveconf_core::{FaultCode, Registry, Selector, Status, Store, StoreBuilder, SubscriptionId};
+use liveconf_core::{Selector, Store, StoreBuilder, SubscriptionId};
 use liveconf_testkit::consul::{Consul, Options};
-use liveconf_testkit::{PATIENCE, Proxy, wait_for};
-use serde_json::{Value, json};
+use liveconf_testkit::{Proxy, wait_for};
+use serde_json::json;
 
 pub fn plain_consul() -> Consul {
     Consul::start(Options::default())
@@ -62,7 +62,7 @@ pub fn at(address: impl Display) -> StoreBuilder {
     builder(format!("consul://{address}"))
 }
 
-pub struct Scene(Store);
+pub struct Scene(liveconf_testkit::Scene);
 
 impl Scene {
     /// A store with no subscriptions.
@@ -71,46 +71,7 @@ impl Scene {
     }
 
     pub fn as_built(builder: StoreBuilder) -> Self {
-        Self(builder.open(&Registry::new().link(&liveconf_plugin_consul::PLUGIN)).unwrap())
-    }
-
-    /// Subscribes, and waits until the set is live.
-    #[track_caller]
-    pub fn load(&self, selector: Selector) -> SubscriptionId {
-        let id = self.subscribe(selector).unwrap();
-        self.await_live(id);
-        id
-    }
-
-    #[track_caller]
-    pub fn load_all(&self, selectors: impl IntoIterator<Item = Selector>) -> Vec<SubscriptionId> {
-        let ids = self.subscribe_all(selectors).unwrap();
-        self.wait_for_sync(PATIENCE).unwrap();
-        ids
-    }
-
-    pub fn names(&self, id: SubscriptionId) -> Vec<String> {
-        self.snapshot().subscription(id).unwrap().iter().map(|it| it.name().into()).collect()
-    }
-
-    pub fn specs(&self, id: SubscriptionId) -> Vec<Value> {
-        let snapshot = self.snapshot();
-        let bodies = snapshot.subscription(id).unwrap().iter().map(|it| it.body());
-        bodies.map(|body| serde_json::from_str::<Value>(body).unwrap()["spec"].take()).collect()
-    }
-
-    /// A field of the set's first spec, by JSON pointer; null if there is none.
-    pub fn field(&self, id: SubscriptionId, pointer: &str) -> Value {
-        self.specs(id).first().and_then(|spec| spec.pointer(pointer)).cloned().unwrap_or_default()
-    }
-
-    pub fn status(&self, id: SubscriptionId) -> Status {
-        self.snapshot().subscription(id).unwrap().status()
-    }
-
-    #[track_caller]
-    pub fn await_live(&self, id: SubscriptionId) {
-        wait_for("the set to be live", || self.status(id) == Status::Live);
+        Self(liveconf_testkit::Scene::open(&liveconf_plugin_consul::PLUGIN, builder))
     }
 
     #[track_caller]
@@ -122,26 +83,12 @@ impl Scene {
     pub fn await_port(&self, id: SubscriptionId, port: u16) {
         wait_for(&format!("the port {port}"), || self.field(id, "/Service/Port") == port);
     }
-
-    #[track_caller]
-    pub fn await_names(&self, id: SubscriptionId, names: &[&str]) {
-        wait_for(&format!("the names {names:?}"), || self.names(id) == names);
-    }
-
-    /// Waits for a fault whose cause holds `words`.
-    #[track_caller]
-    pub fn await_fault(&self, id: SubscriptionId, code: FaultCode, words: &str) {
-        wait_for(&format!("a {code:?} fault about {words:?}"), || {
-            let faults = self.snapshot().subscription(id).unwrap().faults();
-            faults.iter().any(|fault| fault.code == code && fault.cause.contains(words))
-        });
-    }
 }
 
 impl Deref for Scene {
-    type Target = Store;
+    type Target = liveconf_testkit::Scene;
 
-    fn deref(&self) -> &Store {
+    fn deref(&self) -> &Self::Target {
         &self.0
     }
 }

@@ -104,7 +104,7 @@ fn shared_keys_are_kept_when_consul_loses_its_state() {
     await_watches(&proxy, 10);
 
     consul.restart();
-    ids.iter().for_each(|&id| scene.await_fault(id, FaultCode::Stale, "lost its state"));
+    ids.iter().for_each(|&id| drop(scene.await_fault(id, FaultCode::Stale, "lost its state")));
     assert_eq!(scene.snapshot().len(), 60);
     wait_for("one fault for all", || scene.health().faults.len() == 1);
     consul.put_keys(keys.iter().map(|key| (key, "new")));

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use liveconf_core::conformance::Suite;
 use liveconf_core::{FaultCode, Status, Store};
 use liveconf_testkit::{Proxy, wait_for};
 use parking_lot::Mutex;
@@ -123,17 +122,7 @@ fn the_backend_conforms() {
         let (count, streams) = &mut *state.lock();
         *count = next;
         streams.iter_mut().for_each(|stream| stream.send(&rules(next)));
-        Ok(())
-    };
-    let set = |mode: fn(&Proxy)| {
-        mode(&proxy);
-        Ok(())
     };
     let store = Store::builder(format!("mcp://{}", proxy.address())).kind("rule");
-    Suite::linked(&liveconf_plugin_mcp::PLUGIN, store)
-        .change(change)
-        .outage(|| set(Proxy::refuse), || set(Proxy::forward))
-        .shared_process()
-        .run()
-        .assert_passed();
+    liveconf_testkit::assert_conforms(&liveconf_plugin_mcp::PLUGIN, store, &proxy, change);
 }

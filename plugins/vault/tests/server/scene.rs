@@ -4,9 +4,7 @@ use std::fmt::Display;
 use std::ops::Deref;
 use std::time::SystemTime;
 
-use liveconf_core::{
-    Fault, FaultCode, Registry, Resource, Selector, Status, Store, StoreBuilder, SubscriptionId,
-};
+use liveconf_core::{Selector, Store, StoreBuilder, SubscriptionId};
 use liveconf_testkit::vault::{ROOT_TOKEN, Vault};
 use liveconf_testkit::{Proxy, wait_for};
 use serde_json::{Value, json};
@@ -61,89 +59,32 @@ pub fn count(proxy: &Proxy, words: &str) -> usize {
     proxy.requests().iter().filter(|line| line.contains(words)).count()
 }
 
-pub struct Scene(Store);
+pub struct Scene(liveconf_testkit::Scene);
 
 impl Scene {
     /// A store with no subscriptions.
     pub fn open(builder: StoreBuilder) -> Self {
-        let registry = Registry::new().link(&liveconf_plugin_vault::PLUGIN);
-        Self(builder.select([]).open(&registry).unwrap())
+        Self(liveconf_testkit::Scene::open(&liveconf_plugin_vault::PLUGIN, builder.select([])))
     }
 
     pub fn start(&self, selector: Selector) -> SubscriptionId {
         self.subscribe(selector).unwrap()
     }
 
-    /// Subscribes, and waits until the set is live.
-    #[track_caller]
-    pub fn load(&self, selector: Selector) -> SubscriptionId {
-        let id = self.start(selector);
-        self.await_live(id);
-        id
-    }
-
-    pub fn resources(&self, id: SubscriptionId) -> Vec<Resource> {
-        self.snapshot().subscription(id).unwrap().iter().cloned().collect()
-    }
-
-    pub fn names(&self, id: SubscriptionId) -> Vec<String> {
-        self.resources(id).iter().map(|it| it.name().into()).collect()
-    }
-
-    /// A field of the set's first spec, by JSON pointer; null if there is none.
-    pub fn field(&self, id: SubscriptionId, pointer: &str) -> Value {
-        let spec = self
-            .resources(id)
-            .first()
-            .map(|it| serde_json::from_str::<Value>(it.spec_json().unwrap()).unwrap());
-        spec.and_then(|spec| spec.pointer(pointer).cloned()).unwrap_or_default()
-    }
-
     pub fn expiry(&self, id: SubscriptionId) -> SystemTime {
         self.resources(id)[0].expires().unwrap()
-    }
-
-    pub fn status(&self, id: SubscriptionId) -> Status {
-        self.snapshot().subscription(id).unwrap().status()
-    }
-
-    #[track_caller]
-    pub fn await_live(&self, id: SubscriptionId) {
-        wait_for("the set to be live", || self.status(id) == Status::Live);
     }
 
     #[track_caller]
     pub fn await_change(&self, id: SubscriptionId, pointer: &str, old: &Value) {
         wait_for(&format!("a new {pointer}"), || self.field(id, pointer) != *old);
     }
-
-    /// Waits for a fault whose cause holds `words`.
-    #[track_caller]
-    pub fn await_fault(&self, id: SubscriptionId, code: FaultCode, words: &str) -> Fault {
-        let mut found = None;
-        wait_for(&format!("a {code:?} fault about {words:?}"), || {
-            let mut faults = self.snapshot().subscription(id).unwrap().faults().into_iter();
-            found = faults.find(|fault| fault.code == code && fault.cause.contains(words));
-            found.is_some()
-        });
-        found.unwrap()
-    }
 }
 
 impl Deref for Scene {
-    type Target = Store;
+    type Target = liveconf_testkit::Scene;
 
-    fn deref(&self) -> &Store {
+    fn deref(&self) -> &Self::Target {
         &self.0
-    }
-}
-
-impl Drop for Scene {
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            for set in self.snapshot().subscriptions() {
-                eprintln!("{}: {:?}, {:?}", set.selector(), set.status(), set.faults());
-            }
-        }
     }
 }
