@@ -1,51 +1,47 @@
 //! What the URL, the options and the `CONSUL_*` variables say.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
-use liveconf_core::backend::{BoxError, Config, secret_text};
-use liveconf_plugin_support::http::{self, Endpoint, HeaderValue, Url, basic_auth};
+use liveconf_core::backend::{BoxError, Config};
+use liveconf_plugin_support::http::{self, Conventions, Endpoint, HeaderValue};
 use liveconf_plugin_support::{Secret, options};
 
 use crate::query::Params;
 
-const PARAMETERS: [&str; 13] = [
-    "address",
-    "prefix",
-    "env",
-    "token",
-    "token-file",
-    "dc",
-    "namespace",
-    "ns",
-    "partition",
-    "max-stale",
-    "wait",
-    "max-connections",
-    "reread-rate",
-];
-
-/// The variables that stand for an option. Of two for one option, the later wins.
-const VARIABLES: [(&str, &str); 12] = [
-    ("CONSUL_TOKEN", "token"),
-    ("CONSUL_HTTP_TOKEN", "token"),
-    ("CONSUL_TOKEN_FILE", "token-file"),
-    ("CONSUL_HTTP_TOKEN_FILE", "token-file"),
-    ("CONSUL_NAMESPACE", "namespace"),
-    ("CONSUL_PARTITION", "partition"),
-    ("CONSUL_CACERT", "ca-file"),
-    ("CONSUL_CAPATH", "ca-path"),
-    ("CONSUL_CLIENT_CERT", "cert-file"),
-    ("CONSUL_CLIENT_KEY", "key-file"),
-    ("CONSUL_TLS_SERVER_NAME", "server-name"),
-    ("CONSUL_HTTP_SSL_VERIFY", "verify"),
-];
-
-/// Those that apply to any address.
-const ANYWHERE: [&str; 4] =
-    ["CONSUL_NAMESPACE", "CONSUL_PARTITION", "CONSUL_CACERT", "CONSUL_CAPATH"];
-
-const DEFAULT_ADDRESS: &str = "127.0.0.1:8500";
+const CONVENTIONS: Conventions = Conventions {
+    name: "consul",
+    ports: [8500, 8501],
+    parameters: &[
+        "token",
+        "token-file",
+        "dc",
+        "namespace",
+        "ns",
+        "partition",
+        "max-stale",
+        "wait",
+        "max-connections",
+        "reread-rate",
+    ],
+    address_variables: &["CONSUL_HTTP_ADDR"],
+    default_address: "127.0.0.1:8500",
+    tls_variable: Some("CONSUL_HTTP_SSL"),
+    variables: &[
+        ("CONSUL_TOKEN", "token"),
+        ("CONSUL_HTTP_TOKEN", "token"),
+        ("CONSUL_TOKEN_FILE", "token-file"),
+        ("CONSUL_HTTP_TOKEN_FILE", "token-file"),
+        ("CONSUL_NAMESPACE", "namespace"),
+        ("CONSUL_PARTITION", "partition"),
+        ("CONSUL_CACERT", "ca-file"),
+        ("CONSUL_CAPATH", "ca-path"),
+        ("CONSUL_CLIENT_CERT", "cert-file"),
+        ("CONSUL_CLIENT_KEY", "key-file"),
+        ("CONSUL_TLS_SERVER_NAME", "server-name"),
+        ("CONSUL_HTTP_SSL_VERIFY", "verify"),
+    ],
+    anywhere: &["CONSUL_NAMESPACE", "CONSUL_PARTITION", "CONSUL_CACERT", "CONSUL_CAPATH"],
+};
 
 pub struct Settings {
     pub endpoint: Endpoint,
@@ -70,26 +66,13 @@ impl Settings {
         config: &Config,
         variable: impl Fn(&str) -> Option<String>,
     ) -> Result<Self, BoxError> {
-        let known = [&PARAMETERS[..], &http::Settings::PARAMETERS].concat();
-        let given: BTreeMap<_, _> = config.parameters(&known)?.into_iter().collect();
-        let use_variables = given.get("env").map_or(Ok(true), |value| options::flag(value));
-        let use_variables = use_variables.map_err(|cause| format!("env: {cause}"))?;
-        let variable = |name: &str| variable(name).filter(|it| use_variables && !it.is_empty());
-
-        let url = Url::parse(&config.url, "consul", [8500, 8501])?;
-        let ambient = ambient_endpoint(url.secure, &variable);
-        let (endpoint, is_ambient) = url.endpoint(given.get("address").map(|it| &**it), ambient)?;
-        let variable =
-            |name: &str| variable(name).filter(|_| is_ambient || ANYWHERE.contains(&name));
-
-        let login = config.credential("auth").map(|auth| secret_text(&auth.value));
-        let login = login.or(url.login).or_else(|| variable("CONSUL_HTTP_AUTH").map(Into::into));
+        let given = CONVENTIONS.read(config, &variable)?;
         let mut settings = Self {
-            endpoint,
+            endpoint: given.endpoint.clone(),
             http: http::Settings::default(),
             token: None,
-            login: login.as_deref().map(basic_auth),
-            prefix: url.prefix,
+            login: given.login("CONSUL_HTTP_AUTH"),
+            prefix: given.prefix.clone(),
             scope: Params::default(),
             max_stale: Duration::from_secs(2),
             wait: Duration::from_mins(1),
@@ -97,14 +80,7 @@ impl Settings {
             reread_rate: 400,
             once: config.once,
         };
-        for (source, option) in VARIABLES {
-            if let Some(value) = variable(source) {
-                settings.set(option, &value).map_err(|cause| format!("{source}: {cause}"))?;
-            }
-        }
-        for (name, value) in &given {
-            settings.set(name, value).map_err(|cause| format!("{name}: {cause}"))?;
-        }
+        given.apply(|name, value| settings.set(name, value))?;
         settings.token = config.credential("token").map(Secret::from).or(settings.token);
         settings.http.take_credentials(config);
         settings.max_connections = settings.max_connections.min(settings.http.max_connections);
@@ -113,11 +89,9 @@ impl Settings {
 
     fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
         match name {
-            "address" | "env" => {}
             "token" | "token-file" if value.is_empty() => {}
             "token" => self.token = Some(Secret::fixed(value)),
             "token-file" => self.token = Some(Secret::in_file(value)),
-            "prefix" => self.prefix = value.into(),
             "dc" => self.scope.set("dc", value),
             "namespace" | "ns" => self.scope.set("ns", value),
             "partition" => self.scope.set("partition", value),
@@ -145,17 +119,6 @@ impl Settings {
 fn wait(asked: Duration) -> Duration {
     let asked = if asked.is_zero() { Duration::from_mins(5) } else { asked };
     asked.clamp(Duration::from_millis(100), Duration::from_mins(10))
-}
-
-fn ambient_endpoint(
-    secure: bool,
-    variable: &impl Fn(&str) -> Option<String>,
-) -> Result<Endpoint, String> {
-    let ssl = variable("CONSUL_HTTP_SSL").map_or(Ok(false), |value| options::flag(&value));
-    let ssl = ssl.map_err(|cause| format!("CONSUL_HTTP_SSL: {cause}"))?;
-    let address = variable("CONSUL_HTTP_ADDR");
-    Endpoint::parse(address.as_deref().unwrap_or(DEFAULT_ADDRESS), secure || ssl)
-        .map_err(|cause| format!("CONSUL_HTTP_ADDR: {cause}"))
 }
 
 #[cfg(test)]

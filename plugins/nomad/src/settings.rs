@@ -1,44 +1,42 @@
 //! What the URL, the options and the `NOMAD_*` variables say.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
-use liveconf_core::backend::{BoxError, Config, secret_text};
-use liveconf_plugin_support::http::{self, Endpoint, HeaderValue, Url, basic_auth};
+use liveconf_core::backend::{BoxError, Config};
+use liveconf_plugin_support::http::{self, Conventions, Endpoint, HeaderValue};
 use liveconf_plugin_support::{Secret, options};
 
 use crate::query::Scope;
 
-const PARAMETERS: [&str; 11] = [
-    "address",
-    "prefix",
-    "env",
-    "token",
-    "token-file",
-    "namespace",
-    "region",
-    "wait",
-    "max-connections",
-    "reread-rate",
-    "page-size",
-];
-
-/// The variables that stand for an option.
-const VARIABLES: [(&str, &str); 8] = [
-    ("NOMAD_TOKEN", "token"),
-    ("NOMAD_NAMESPACE", "namespace"),
-    ("NOMAD_REGION", "region"),
-    ("NOMAD_CACERT", "ca-file"),
-    ("NOMAD_CAPATH", "ca-path"),
-    ("NOMAD_CLIENT_CERT", "cert-file"),
-    ("NOMAD_CLIENT_KEY", "key-file"),
-    ("NOMAD_TLS_SERVER_NAME", "server-name"),
-];
-
-/// Those that apply to any address.
-const ANYWHERE: [&str; 4] = ["NOMAD_NAMESPACE", "NOMAD_REGION", "NOMAD_CACERT", "NOMAD_CAPATH"];
-
-const DEFAULT_ADDRESS: &str = "127.0.0.1:4646";
+const CONVENTIONS: Conventions = Conventions {
+    name: "nomad",
+    ports: [4646; 2],
+    parameters: &[
+        "token",
+        "token-file",
+        "namespace",
+        "region",
+        "wait",
+        "max-connections",
+        "reread-rate",
+        "page-size",
+    ],
+    address_variables: &["NOMAD_ADDR"],
+    default_address: "127.0.0.1:4646",
+    tls_variable: None,
+    variables: &[
+        ("NOMAD_TOKEN", "token"),
+        ("NOMAD_NAMESPACE", "namespace"),
+        ("NOMAD_REGION", "region"),
+        ("NOMAD_CACERT", "ca-file"),
+        ("NOMAD_CAPATH", "ca-path"),
+        ("NOMAD_CLIENT_CERT", "cert-file"),
+        ("NOMAD_CLIENT_KEY", "key-file"),
+        ("NOMAD_TLS_SERVER_NAME", "server-name"),
+        ("NOMAD_SKIP_VERIFY", "skip-verify"),
+    ],
+    anywhere: &["NOMAD_NAMESPACE", "NOMAD_REGION", "NOMAD_CACERT", "NOMAD_CAPATH"],
+};
 const LONGEST_WAIT: Duration = Duration::from_mins(5);
 
 pub struct Settings {
@@ -63,28 +61,13 @@ impl Settings {
         config: &Config,
         variable: impl Fn(&str) -> Option<String>,
     ) -> Result<Self, BoxError> {
-        let known = [&PARAMETERS[..], &http::Settings::PARAMETERS].concat();
-        let given: BTreeMap<_, _> = config.parameters(&known)?.into_iter().collect();
-        let use_variables = given.get("env").map_or(Ok(true), |value| options::flag(value));
-        let use_variables = use_variables.map_err(|cause| format!("env: {cause}"))?;
-        let variable = |name: &str| variable(name).filter(|it| use_variables && !it.is_empty());
-
-        let url = Url::parse(&config.url, "nomad", [4646; 2])?;
-        let ambient = variable("NOMAD_ADDR");
-        let ambient = Endpoint::parse(ambient.as_deref().unwrap_or(DEFAULT_ADDRESS), url.secure)
-            .map_err(|cause| format!("NOMAD_ADDR: {cause}"));
-        let (endpoint, is_ambient) = url.endpoint(given.get("address").map(|it| &**it), ambient)?;
-        let variable =
-            |name: &str| variable(name).filter(|_| is_ambient || ANYWHERE.contains(&name));
-
-        let login = config.credential("auth").map(|auth| secret_text(&auth.value));
-        let login = login.or(url.login).or_else(|| variable("NOMAD_HTTP_AUTH").map(Into::into));
+        let given = CONVENTIONS.read(config, &variable)?;
         let mut settings = Self {
-            endpoint,
+            endpoint: given.endpoint.clone(),
             http: http::Settings::default(),
             token: None,
-            login: login.as_deref().map(basic_auth),
-            prefix: url.prefix,
+            login: given.login("NOMAD_HTTP_AUTH"),
+            prefix: given.prefix.clone(),
             scope: Scope { namespace: "default".into(), region: String::new() },
             wait: Duration::from_mins(1),
             max_connections: 70,
@@ -92,19 +75,7 @@ impl Settings {
             page_size: 1000,
             once: config.once,
         };
-        for (source, option) in VARIABLES {
-            if let Some(value) = variable(source) {
-                settings.set(option, &value).map_err(|cause| format!("{source}: {cause}"))?;
-            }
-        }
-        if let Some(skip) = variable("NOMAD_SKIP_VERIFY") {
-            let skip =
-                options::flag(&skip).map_err(|cause| format!("NOMAD_SKIP_VERIFY: {cause}"))?;
-            settings.set("verify", &(!skip).to_string())?;
-        }
-        for (name, value) in &given {
-            settings.set(name, value).map_err(|cause| format!("{name}: {cause}"))?;
-        }
+        given.apply(|name, value| settings.set(name, value))?;
         settings.token = config.credential("token").map(Secret::from).or(settings.token);
         settings.http.take_credentials(config);
         settings.max_connections = settings.max_connections.min(settings.http.max_connections);
@@ -113,11 +84,9 @@ impl Settings {
 
     fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
         match name {
-            "address" | "env" => {}
             "token" | "token-file" | "namespace" if value.is_empty() => {}
             "token" => self.token = Some(Secret::fixed(value)),
             "token-file" => self.token = Some(Secret::in_file(value)),
-            "prefix" => self.prefix = value.into(),
             "namespace" => self.scope.namespace = value.into(),
             "region" => self.scope.region = value.into(),
             "wait" => {

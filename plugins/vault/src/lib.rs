@@ -17,7 +17,7 @@ mod token;
 
 use std::sync::Arc;
 
-use liveconf_core::backend::{Backend, BoxError, Config, Host, Subscription};
+use liveconf_core::backend::{Backend, BoxError, Config, Host, Level, Subscription};
 use liveconf_core::{Fault, SubscriptionId};
 use liveconf_plugin_support::Tasks;
 
@@ -50,6 +50,10 @@ struct Vault {
 impl Vault {
     fn open(config: Config, host: Host) -> Result<Self, BoxError> {
         let settings = Settings::new(&config, |name| std::env::var(name).ok())?;
+        if settings.srv_lookup {
+            let message = "SRV records are not looked up, whatever VAULT_SRV_LOOKUP says";
+            host.log(Level::Warn, format_args!("{}: {message}", settings.endpoint));
+        }
         let tasks = Tasks::start(host, "liveconf-vault")?;
         let context = Arc::new(Context {
             host,

@@ -57,11 +57,14 @@ pub(super) fn source(given: &Vault, lookup: Lookup) -> SourceConfig {
         ("max-retries", lookup("VAULT_MAX_RETRIES")),
         ("rate-limit", lookup("VAULT_RATE_LIMIT")),
         ("wrap-ttl", lookup("VAULT_WRAP_TTL")),
+        ("disable-redirects", lookup("VAULT_DISABLE_REDIRECTS")),
+        ("srv-lookup", lookup("VAULT_SRV_LOOKUP")),
     ];
     let credentials = [
         ("token", value(token(given, lookup))),
         ("jwt", value(text(&given.k8s_service_account_token))),
         ("ca", value(tls.ca_pem.clone())),
+        ("headers", value(lookup("VAULT_HEADERS"))),
     ];
     SourceConfig {
         url: "vault://".into(),

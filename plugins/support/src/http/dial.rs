@@ -61,7 +61,10 @@ impl Dialer {
             Ok((settings.tls.config()?, server_name))
         });
         let tls = tls.transpose()?;
-        let proxy = Proxy::find(&endpoint, |name| std::env::var(name).ok())?;
+        let proxy = match (&endpoint.address, &settings.proxy) {
+            (Address::Tcp(..), Some(named)) => Some(named.clone()),
+            _ => Proxy::find(&endpoint, |name| std::env::var(name).ok())?,
+        };
         let multiplexed = AtomicBool::new(endpoint.secure);
         Ok(Self { host, endpoint, settings, proxy, tls, multiplexed })
     }

@@ -5,6 +5,7 @@
 
 mod dial;
 mod endpoint;
+mod given;
 mod message;
 mod pool;
 mod proxy;
@@ -17,16 +18,16 @@ use std::time::Duration;
 
 use bytes::Bytes;
 pub use endpoint::{Address, Endpoint};
+pub use given::{Conventions, Given};
 use http::header::{CONNECTION, HOST, PROXY_AUTHORIZATION, USER_AGENT};
 pub use http::{HeaderValue, Method, StatusCode, header};
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Body, Incoming};
 use liveconf_core::backend::Host;
-pub use message::{Error, Reply, Request, basic_auth};
+pub use message::{Error, Reply, Request};
 pub use settings::Settings;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep, timeout};
-pub use url::Url;
 
 use self::dial::{Dialer, Sender};
 use self::pool::Pool;

@@ -1,9 +1,9 @@
-//! Forward proxies, as `HTTP_PROXY`, `HTTPS_PROXY` and `NO_PROXY` name them.
+//! Forward proxies, as an option or `HTTP_PROXY`, `HTTPS_PROXY` and `NO_PROXY` name them.
 
 use std::io;
 
-use http::HeaderValue;
-use hyper_util::client::proxy::matcher::Matcher;
+use http::{HeaderValue, Uri};
+use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
@@ -11,13 +11,21 @@ use super::{Address, Endpoint};
 
 const MAX_ANSWER: usize = 16 << 10;
 
+#[derive(Clone)]
 pub struct Proxy {
     pub address: Address,
     pub authorization: Option<HeaderValue>,
 }
 
 impl Proxy {
-    /// The proxy for a server. This machine is always reached directly.
+    /// Reads a proxy's URL. The error does not quote it, as it may hold a password.
+    pub fn parse(url: &str) -> Result<Self, String> {
+        let matcher = Matcher::builder().all(url).build_lossy();
+        let proxy = matcher.intercept(&Uri::from_static("http://any"));
+        proxy.as_ref().and_then(Self::of).ok_or_else(|| "expected an http:// URL".into())
+    }
+
+    /// The environment's proxy for a server. This machine is always reached directly.
     pub fn find(
         endpoint: &Endpoint,
         variable: impl Fn(&str) -> Option<String>,
@@ -33,11 +41,14 @@ impl Proxy {
         let matcher = Matcher::builder().all(either(name)).no(either("NO_PROXY")).build_lossy();
         let server = endpoint.to_string().parse().map_err(|_| "the address is not a URL")?;
         let Some(proxy) = matcher.intercept(&server) else { return Ok(None) };
+        Self::of(&proxy).map(Some).ok_or_else(|| format!("{name} must be an http:// URL"))
+    }
+
+    fn of(proxy: &Intercept) -> Option<Self> {
         let uri = proxy.uri();
-        let authority = uri.authority().filter(|_| uri.scheme_str() == Some("http"));
-        let authority = authority.ok_or_else(|| format!("{name} must be an http:// URL"))?;
-        let address = Address::tcp(authority.as_str(), 80)?;
-        Ok(Some(Self { address, authorization: proxy.basic_auth().cloned() }))
+        let authority = uri.authority().filter(|_| uri.scheme_str() == Some("http"))?;
+        let address = Address::tcp(authority.as_str(), 80).ok()?;
+        Some(Self { address, authorization: proxy.basic_auth().cloned() })
     }
 
     /// Asks for a tunnel to `server`, on a new connection to the proxy.

@@ -6,6 +6,7 @@ use liveconf_core::backend::{Config, Credential};
 use liveconf_tls::{Identity, Pem, Rotating};
 use rustls::ClientConfig;
 
+use super::proxy::Proxy;
 use crate::Backoff;
 use crate::options::{count_limit, duration, flag, number, time_limit};
 
@@ -13,6 +14,8 @@ use crate::options::{count_limit, duration, flag, number, time_limit};
 #[derive(Clone)]
 pub struct Settings {
     pub(super) tls: Tls,
+    /// For any host, whatever the environment says.
+    pub(super) proxy: Option<Proxy>,
     pub(super) dial_timeout: Duration,
     pub(super) dial_keep_alive: Duration,
     pub(super) tls_handshake_timeout: Duration,
@@ -41,6 +44,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             tls: Tls::default(),
+            proxy: None,
             dial_timeout: Duration::from_secs(30),
             dial_keep_alive: Duration::from_secs(30),
             tls_handshake_timeout: Duration::from_secs(10),
@@ -57,8 +61,8 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// The names that [`set`](Self::set) knows.
-    pub const PARAMETERS: [&str; 18] = [
+    /// The parameters that [`set`](Self::set) takes.
+    pub(super) const PARAMETERS: [&str; 18] = [
         "ca-file",
         "ca-path",
         "cert-file",
@@ -80,6 +84,8 @@ impl Settings {
     ];
 
     /// Sets one option. An empty file or name unsets it.
+    ///
+    /// Besides the parameters it takes `skip-verify` and `proxy`, for backends that have them.
     pub fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
         let given = Some(value).filter(|value| !value.is_empty());
         let file = || given.map(|path| Pem::File(path.into()));
@@ -90,6 +96,8 @@ impl Settings {
             "key-file" => self.tls.key = file(),
             "server-name" => self.tls.server_name = given.map(String::from),
             "verify" => self.tls.skip_verify = !flag(value)?,
+            "skip-verify" => self.tls.skip_verify = flag(value)?,
+            "proxy" => self.proxy = given.map(Proxy::parse).transpose()?,
             "dial-keep-alive" => self.dial_keep_alive = duration(value)?,
             "dial-timeout" => self.dial_timeout = time_limit(value)?,
             "disable-keep-alives" => self.reuse = !flag(value)?,

@@ -2,18 +2,18 @@
 
 use percent_encoding::percent_decode_str;
 
-use super::{Address, Endpoint};
+use super::Address;
 
 /// `NAME://USER:PASSWORD@HOST/PREFIX`, `NAME+https://…` or `NAME+unix://PATH`.
 #[derive(Default)]
 pub struct Url {
-    address: Option<Address>,
+    pub address: Option<Address>,
     /// Whether the scheme asks for TLS.
     pub secure: bool,
     /// `USER:PASSWORD`.
     pub login: Option<Vec<u8>>,
-    /// The path, without its first slash.
-    pub prefix: String,
+    /// Without its first slash.
+    pub path: String,
 }
 
 impl Url {
@@ -42,28 +42,6 @@ impl Url {
         };
         let port = ports[usize::from(secure)];
         let address = (!host.is_empty()).then(|| Address::tcp(host, port)).transpose()?;
-        Ok(Self { address, secure, login, prefix: decoded(path)? })
-    }
-
-    /// The server: the URL's host, else the `address` option, else the environment's `ambient` one.
-    ///
-    /// It also says whether the environment's credentials apply. They are for one server, and
-    /// another must not get them, nor pass for it.
-    pub fn endpoint(
-        &self,
-        address: Option<&str>,
-        ambient: Result<Endpoint, String>,
-    ) -> Result<(Endpoint, bool), String> {
-        let secure = self.secure;
-        let endpoint = match (self.address.clone(), address.filter(|it| !it.is_empty())) {
-            (Some(_), Some(_)) => return Err("give a host or an address, not both".into()),
-            (Some(address), None) => Endpoint { address, secure, base: String::new() },
-            (None, Some(address)) => Endpoint::parse(address, secure)?,
-            (None, None) => ambient.clone()?,
-        };
-        let is_ambient = ambient.is_ok_and(|ambient| {
-            ambient.address == endpoint.address && (endpoint.secure || !ambient.secure)
-        });
-        Ok((endpoint, is_ambient))
+        Ok(Self { address, secure, login, path: decoded(path)? })
     }
 }

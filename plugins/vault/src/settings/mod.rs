@@ -5,68 +5,76 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use liveconf_core::backend::{BoxError, Config, secret_text};
-use liveconf_plugin_support::http::{self, Endpoint, HeaderValue, Url, header};
+use liveconf_plugin_support::http::{self, Conventions, Endpoint, HeaderValue, header};
 use liveconf_plugin_support::options;
 
 use crate::token::{Login, Source, Text};
 
-const PARAMETERS: [&str; 20] = [
-    "address",
-    "prefix",
-    "env",
-    "namespace",
-    "token",
-    "token-file",
-    "renew-token",
-    "unwrap-token",
-    "k8s-auth-role-name",
-    "k8s-service-account-token",
-    "k8s-service-account-token-path",
-    "k8s-service-mount-path",
-    "default-lease-duration",
-    "lease-renewal-threshold",
-    "user-agent",
-    "wrap-ttl",
-    "max-connections",
-    "max-retries",
-    "rate-limit",
-    "disable-redirects",
-];
-
-/// The variables that stand for an option.
-const VARIABLES: [(&str, &str); 18] = [
-    ("VAULT_NAMESPACE", "namespace"),
-    ("VAULT_TOKEN", "token"),
-    ("VAULT_RENEW_TOKEN", "renew-token"),
-    ("VAULT_UNWRAP_TOKEN", "unwrap-token"),
-    ("VAULT_CACERT", "ca-file"),
-    ("VAULT_CAPATH", "ca-path"),
-    ("VAULT_CLIENT_CERT", "cert-file"),
-    ("VAULT_CLIENT_KEY", "key-file"),
-    ("VAULT_TLS_SERVER_NAME", "server-name"),
-    ("VAULT_K8S_AUTH_ROLE_NAME", "k8s-auth-role-name"),
-    ("VAULT_K8S_SERVICE_ACCOUNT_TOKEN", "k8s-service-account-token"),
-    ("VAULT_K8S_SERVICE_ACCOUNT_TOKEN_PATH", "k8s-service-account-token-path"),
-    ("VAULT_K8S_SERVICE_MOUNT_PATH", "k8s-service-mount-path"),
-    ("VAULT_MAX_RETRIES", "max-retries"),
-    ("VAULT_CLIENT_TIMEOUT", "timeout"),
-    ("VAULT_RATE_LIMIT", "rate-limit"),
-    ("VAULT_WRAP_TTL", "wrap-ttl"),
-    ("VAULT_DISABLE_REDIRECTS", "disable-redirects"),
-];
-
-/// Those that apply to any address.
-const ANYWHERE: [&str; 7] = [
-    "VAULT_NAMESPACE",
-    "VAULT_CACERT",
-    "VAULT_CACERT_BYTES",
-    "VAULT_CAPATH",
-    "VAULT_MAX_RETRIES",
-    "VAULT_CLIENT_TIMEOUT",
-    "VAULT_RATE_LIMIT",
-];
-
-const DEFAULT_ADDRESS: &str = "https://127.0.0.1:8200";
+const CONVENTIONS: Conventions = Conventions {
+    name: "vault",
+    ports: [8200; 2],
+    parameters: &[
+        "namespace",
+        "token",
+        "token-file",
+        "renew-token",
+        "unwrap-token",
+        "k8s-auth-role-name",
+        "k8s-service-account-token",
+        "k8s-service-account-token-path",
+        "k8s-service-mount-path",
+        "default-lease-duration",
+        "lease-renewal-threshold",
+        "user-agent",
+        "wrap-ttl",
+        "max-connections",
+        "max-retries",
+        "rate-limit",
+        "disable-redirects",
+        "proxy",
+        "srv-lookup",
+    ],
+    address_variables: &["VAULT_AGENT_ADDR", "VAULT_ADDR"],
+    default_address: "https://127.0.0.1:8200",
+    tls_variable: None,
+    variables: &[
+        ("VAULT_NAMESPACE", "namespace"),
+        ("VAULT_TOKEN", "token"),
+        ("VAULT_RENEW_TOKEN", "renew-token"),
+        ("VAULT_UNWRAP_TOKEN", "unwrap-token"),
+        ("VAULT_CACERT", "ca-file"),
+        ("VAULT_CAPATH", "ca-path"),
+        ("VAULT_CLIENT_CERT", "cert-file"),
+        ("VAULT_CLIENT_KEY", "key-file"),
+        ("VAULT_TLS_SERVER_NAME", "server-name"),
+        ("VAULT_K8S_AUTH_ROLE_NAME", "k8s-auth-role-name"),
+        ("VAULT_K8S_SERVICE_ACCOUNT_TOKEN", "k8s-service-account-token"),
+        ("VAULT_K8S_SERVICE_ACCOUNT_TOKEN_PATH", "k8s-service-account-token-path"),
+        ("VAULT_K8S_SERVICE_MOUNT_PATH", "k8s-service-mount-path"),
+        ("VAULT_MAX_RETRIES", "max-retries"),
+        ("VAULT_CLIENT_TIMEOUT", "timeout"),
+        ("VAULT_RATE_LIMIT", "rate-limit"),
+        ("VAULT_WRAP_TTL", "wrap-ttl"),
+        ("VAULT_DISABLE_REDIRECTS", "disable-redirects"),
+        ("VAULT_SKIP_VERIFY", "skip-verify"),
+        ("VAULT_HEADERS", "headers"),
+        ("VAULT_MFA", "mfa"),
+        ("VAULT_HTTP_PROXY", "proxy"),
+        ("VAULT_PROXY_ADDR", "proxy"),
+        ("VAULT_SRV_LOOKUP", "srv-lookup"),
+    ],
+    anywhere: &[
+        "VAULT_NAMESPACE",
+        "VAULT_CACERT",
+        "VAULT_CACERT_BYTES",
+        "VAULT_CAPATH",
+        "VAULT_MAX_RETRIES",
+        "VAULT_CLIENT_TIMEOUT",
+        "VAULT_RATE_LIMIT",
+        "VAULT_HTTP_PROXY",
+        "VAULT_PROXY_ADDR",
+    ],
+};
 const DEFAULT_LEASE: Duration = Duration::from_mins(5);
 
 pub struct Settings {
@@ -91,6 +99,8 @@ pub struct Settings {
     /// Requests a second, and how many may go at once.
     pub rate_limit: Option<(f64, u32)>,
     pub disable_redirects: bool,
+    /// Asked for, and never done.
+    pub srv_lookup: bool,
     pub once: bool,
 }
 
@@ -99,27 +109,16 @@ impl Settings {
         config: &Config,
         variable: impl Fn(&str) -> Option<String>,
     ) -> Result<Self, BoxError> {
-        let known = [&PARAMETERS[..], &http::Settings::PARAMETERS].concat();
-        let given: BTreeMap<_, _> = config.parameters(&known)?.into_iter().collect();
-        let use_variables = given.get("env").map_or(Ok(true), |value| options::flag(value));
-        let use_variables = use_variables.map_err(|cause| format!("env: {cause}"))?;
-        let variable = |name: &str| variable(name).filter(|it| use_variables && !it.is_empty());
-
-        let url = Url::parse(&config.url, "vault", [8200, 8200])?;
-        if url.login.is_some() {
+        let given = CONVENTIONS.read(config, &variable)?;
+        if given.url_login.is_some() {
             return Err("Vault takes no user or password in the URL".into());
         }
-        let ambient = ambient_endpoint(url.secure, &variable);
-        let (endpoint, is_ambient) = url.endpoint(given.get("address").map(|it| &**it), ambient)?;
-        let variable =
-            |name: &str| variable(name).filter(|_| is_ambient || ANYWHERE.contains(&name));
-
         let mut settings = Self {
-            endpoint,
+            endpoint: given.endpoint.clone(),
             http: http::Settings::default(),
             headers: header::HeaderMap::new(),
             wrap_ttl: None,
-            prefix: url.prefix,
+            prefix: given.prefix.clone(),
             token: None,
             token_file: None,
             login: Login::default(),
@@ -131,35 +130,23 @@ impl Settings {
             max_retries: 2,
             rate_limit: None,
             disable_redirects: false,
+            srv_lookup: false,
             once: config.once,
         };
-        if let Some(json) = variable("VAULT_HEADERS") {
-            settings.headers = own_headers(&json).ok_or(
-                "VAULT_HEADERS: expected a JSON object of headers, none of them X-Vault-*",
-            )?;
-        }
         settings.headers.insert("x-vault-request", HeaderValue::from_static("true"));
-        for (source, option) in VARIABLES {
-            if let Some(mut value) = variable(source) {
-                if option == "timeout" && value.bytes().all(|byte| byte.is_ascii_digit()) {
-                    value.push('s');
-                }
-                settings.set(option, &value).map_err(|cause| format!("{source}: {cause}"))?;
-            }
+        given.apply(|name, value| settings.set(name, value))?;
+        if let Some(headers) = config.credential("headers") {
+            let json = String::from_utf8_lossy(&secret_text(&headers.value)).into_owned();
+            settings.set("headers", &json).map_err(|cause| format!("headers: {cause}"))?;
         }
-        if let Some(value) = variable("VAULT_SKIP_VERIFY") {
-            let skip =
-                options::flag(&value).map_err(|cause| format!("VAULT_SKIP_VERIFY: {cause}"))?;
-            settings.http.set("verify", &(!skip).to_string())?;
-        }
-        let names_authority = given.contains_key("ca-path") || variable("VAULT_CACERT").is_some();
-        if let Some(text) = variable("VAULT_CACERT_BYTES").filter(|_| !names_authority) {
+        let names_authority = given.has("ca-file")
+            || given.has("ca-path")
+            || given.variable("VAULT_CACERT").is_some();
+        if let Some(text) = given.variable("VAULT_CACERT_BYTES").filter(|_| !names_authority) {
             settings.http.trust(text.into());
         }
-        for (name, value) in &given {
-            settings.set(name, value).map_err(|cause| format!("{name}: {cause}"))?;
-        }
-        let in_home = || std::fs::read(Path::new(&variable("HOME")?).join(".vault-token")).ok();
+        let in_home =
+            || std::fs::read(Path::new(&given.variable("HOME")?).join(".vault-token")).ok();
         let in_home = || in_home().filter(|text| !secret_text(text).is_empty()).map(Text::Fixed);
         settings.token =
             config.credential("token").map(Text::from).or(settings.token).or_else(in_home);
@@ -170,14 +157,21 @@ impl Settings {
     }
 
     fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
-        let header = || HeaderValue::from_str(value).map_err(|_| "it is not fit for a header");
+        let header = || private_header(value).ok_or("it is not fit for a header");
         match name {
-            "address" | "env" => {}
-            "prefix" => self.prefix = value.into(),
             "namespace" if value.is_empty() => drop(self.headers.remove("x-vault-namespace")),
-            _ if value.is_empty() && PARAMETERS.contains(&name) => {}
+            _ if value.is_empty() && CONVENTIONS.parameters.contains(&name) => {}
             "namespace" => drop(self.headers.insert("x-vault-namespace", header()?)),
             "user-agent" => drop(self.headers.insert(header::USER_AGENT, header()?)),
+            "mfa" => drop(self.headers.insert("x-vault-mfa", header()?)),
+            "headers" => {
+                let expected = "expected a JSON object of headers, none of them X-Vault-*";
+                self.headers.extend(own_headers(value).ok_or(expected)?);
+            }
+            "srv-lookup" => self.srv_lookup = options::flag(value)?,
+            "timeout" if value.parse::<u64>().is_ok() => {
+                self.http.set(name, &format!("{value}s"))?
+            }
             "wrap-ttl" => self.wrap_ttl = Some(header()?),
             "token" => self.token = Some(Text::Fixed(value.into())),
             "token-file" => self.token_file = Some(value.into()),
@@ -221,31 +215,26 @@ impl Settings {
     }
 }
 
-/// They are for a gateway in front of Vault, and so may be credentials.
+/// They are for a gateway in front of Vault.
 fn own_headers(json: &str) -> Option<header::HeaderMap> {
     let header = |(name, value): (String, String)| {
         let name = header::HeaderName::try_from(name).ok()?;
-        let mut value = HeaderValue::try_from(value).ok()?;
-        value.set_sensitive(true);
-        (!name.as_str().starts_with("x-vault-")).then_some((name, value))
+        (!name.as_str().starts_with("x-vault-")).then_some((name, private_header(&value)?))
     };
     serde_json::from_str::<BTreeMap<String, String>>(json).ok()?.into_iter().map(header).collect()
+}
+
+/// Any value that the user gives may be a credential.
+fn private_header(text: &str) -> Option<HeaderValue> {
+    let mut value = HeaderValue::from_str(text).ok()?;
+    value.set_sensitive(true);
+    Some(value)
 }
 
 fn rate_limit(text: &str) -> Option<(f64, u32)> {
     let (rate, burst) = text.split_once(':').map_or((text, None), |(a, b)| (a, Some(b)));
     let rate: f64 = rate.parse().ok().filter(|rate| (0.001..=1e9).contains(rate))?;
     Some((rate, burst.map_or(Some(rate as u32), |burst| burst.parse().ok())?.max(1)))
-}
-
-fn ambient_endpoint(
-    secure: bool,
-    variable: &impl Fn(&str) -> Option<String>,
-) -> Result<Endpoint, String> {
-    let found =
-        ["VAULT_AGENT_ADDR", "VAULT_ADDR"].into_iter().find_map(|it| Some((it, variable(it)?)));
-    let (name, address) = found.unwrap_or(("", DEFAULT_ADDRESS.into()));
-    Endpoint::parse(&address, secure).map_err(|cause| format!("{name}: {cause}"))
 }
 
 #[cfg(test)]

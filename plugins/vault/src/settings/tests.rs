@@ -56,10 +56,13 @@ fn variables_are_read_as_vault_reads_them() {
         ("VAULT_CLIENT_TIMEOUT", "60"),
         ("VAULT_RATE_LIMIT", "2.5"),
         ("VAULT_RENEW_TOKEN", "0"),
+        ("VAULT_MFA", "duo"),
+        ("VAULT_SRV_LOOKUP", "true"),
     ];
     let settings = read("vault://", &variables).unwrap();
     assert_eq!(settings.endpoint.to_string(), "http://near.test:2");
     assert_eq!((settings.rate_limit, settings.renews_token()), (Some((2.5, 2)), false));
+    assert!(settings.headers["x-vault-mfa"] == "duo" && settings.srv_lookup);
     assert!(read("vault://", &[]).unwrap().renews_token());
     assert!(!read("vault://?token-file=/t", &[]).unwrap().renews_token());
 }
@@ -79,6 +82,11 @@ fn an_error_names_the_option() {
     }
     let error = read("vault://", &[("VAULT_SKIP_VERIFY", "maybe")]).err().unwrap();
     assert!(error.to_string().starts_with("VAULT_SKIP_VERIFY"));
+    for name in ["VAULT_PROXY_ADDR", "VAULT_HTTP_PROXY"] {
+        let error =
+            read("vault://other.test", &[(name, "socks5://me:marker@a.test")]).err().unwrap();
+        assert_eq!(error.to_string(), format!("{name}: expected an http:// URL"));
+    }
 }
 
 #[test]

@@ -50,14 +50,18 @@ fn so_do_the_variables_that_have_no_key() {
         ("VAULT_MAX_RETRIES", "2"),
         ("VAULT_RATE_LIMIT", "3:4"),
         ("VAULT_WRAP_TTL", "5m"),
+        ("VAULT_HEADERS", "{}"),
+        ("VAULT_DISABLE_REDIRECTS", "1"),
+        ("VAULT_SRV_LOOKUP", "1"),
         ("VAULT_K8S_SERVICE_ACCOUNT_TOKEN", "c"),
         ("VAULT_K8S_SERVICE_ACCOUNT_TOKEN_PATH", "d"),
         ("VAULT_K8S_SERVICE_MOUNT_PATH", "e"),
     ];
     assert_eq!(
         given(&load("", &variables).unwrap()),
-        "!jwt=c address=http://b env=false k8s-service-account-token-path=d k8s-service-mount-path=e \
-         max-retries=2 rate-limit=3:4 timeout=1s verify=true wrap-ttl=5m"
+        "!headers={} !jwt=c address=http://b disable-redirects=1 env=false \
+         k8s-service-account-token-path=d k8s-service-mount-path=e max-retries=2 rate-limit=3:4 \
+         srv-lookup=1 timeout=1s verify=true wrap-ttl=5m"
     );
 }
 
