@@ -186,6 +186,8 @@ fn read_file(Credential { name, value, file }: &mut Credential) -> Result<(), Er
     *value = std::fs::read(&path).map_err(fail)?;
     // The host may change its working directory before the file is read again.
     *path = std::path::absolute(&path).map_err(fail)?;
+    // A pipe gives its content only once.
+    file.take_if(|path| !path.is_file());
     Ok(())
 }
 

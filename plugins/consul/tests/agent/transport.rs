@@ -1,5 +1,8 @@
 //! TLS, Unix sockets and the transport's options.
 
+use std::io::Write;
+use std::os::fd::AsRawFd;
+
 use liveconf_core::{FaultCode, StoreBuilder};
 use liveconf_testkit::consul::{Consul, Options};
 use liveconf_testkit::{Authority, Proxy, Scratch};
@@ -93,4 +96,33 @@ fn a_reply_past_the_limit_keeps_the_old_value() {
     consul.put_key("a", "small again");
     scene.await_value(id, "small again");
     scene.await_live(id);
+}
+
+#[test]
+fn a_credential_may_come_from_a_pipe() {
+    let consul = Consul::start(Options { tls: true, ..Options::default() });
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    writer.write_all(consul.authority.certificate().as_bytes()).unwrap();
+    drop(writer);
+    assert_follows(
+        &consul,
+        secure(&consul).credential_file("ca", format!("/dev/fd/{}", reader.as_raw_fd())),
+    );
+}
+
+#[test]
+fn the_limit_on_a_reply_is_exact_whether_or_not_its_length_is_announced() {
+    let consul = plain_consul();
+    for (size, is_announced) in [(10, true), (100_000, false)] {
+        consul.put_key("a", vec![b'x'; size]);
+        let reply = consul.admin.request("GET", "/v1/kv/a", b"").unwrap();
+        assert_eq!(reply.headers.contains_key("content-length"), is_announced);
+        let limited = |limit: usize| {
+            Scene::open(at(consul.address()).option("max-reply-size", limit.to_string()).once())
+        };
+        let scene = limited(reply.body.len());
+        assert_eq!(scene.field(scene.load(key("a")), "/Value"), "x".repeat(size));
+        let scene = limited(reply.body.len() - 1);
+        scene.await_fault(scene.subscribe(key("a")).unwrap(), FaultCode::Invalid, "over the limit");
+    }
 }
