@@ -2,21 +2,20 @@
 //!
 //! The runtime's timers stand still then, and would wake long after a credential had ended.
 
-#![allow(unsafe_code, reason = "system calls for the boot clock and its timer")]
-
 use std::collections::BTreeMap;
 use std::io;
 use std::ops::{Add, Sub};
-use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
+use rustix::time::{
+    ClockId, Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec, clock_gettime,
+    timerfd_create, timerfd_settime,
+};
 use tokio::sync::oneshot;
 
 use crate::signal::Signal;
-
-const ZERO: libc::timespec = libc::timespec { tv_sec: 0, tv_nsec: 0 };
 
 /// A time since boot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,10 +23,7 @@ pub struct Moment(Duration);
 
 impl Moment {
     pub fn now() -> Self {
-        let mut time = ZERO;
-        // SAFETY: `time` is valid for the write.
-        unsafe { libc::clock_gettime(libc::CLOCK_BOOTTIME, &raw mut time) };
-        Self(Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+        Self(clock_gettime(ClockId::Boottime).try_into().unwrap_or_default())
     }
 
     /// Zero once it has passed.
@@ -76,15 +72,8 @@ impl Drop for Alarm<'_> {
 impl Clock {
     /// Must be called within the runtime.
     pub fn new() -> io::Result<Self> {
-        let flags = libc::TFD_NONBLOCK | libc::TFD_CLOEXEC;
-        // SAFETY: the call takes no pointer.
-        let raw = unsafe { libc::timerfd_create(libc::CLOCK_BOOTTIME, flags) };
-        if raw < 0 {
-            return Err(io::Error::last_os_error());
-        }
-        // SAFETY: the descriptor is new, and has no other owner.
-        let timer = unsafe { OwnedFd::from_raw_fd(raw) };
-        let timer = Signal::new(timer)?;
+        let flags = TimerfdFlags::NONBLOCK | TimerfdFlags::CLOEXEC;
+        let timer = Signal::new(timerfd_create(TimerfdClockId::Boottime, flags)?)?;
         Ok(Self { timer, alarms: Mutex::default(), serial: AtomicU64::new(0) })
     }
 
@@ -121,17 +110,17 @@ impl Clock {
     }
 
     fn set(&self, Moment(at): Moment) {
-        let tv_sec = at.as_secs().try_into().unwrap_or(i32::MAX.into());
-        let it_value = libc::timespec { tv_sec, tv_nsec: at.subsec_nanos() as _ };
-        let setting = libc::itimerspec { it_interval: ZERO, it_value };
-        let (timer, no_old) = (self.timer.as_fd().as_raw_fd(), std::ptr::null_mut());
-        // SAFETY: the timer is open, `setting` outlives the call, and the old value may be null.
-        unsafe { libc::timerfd_settime(timer, libc::TFD_TIMER_ABSTIME, &setting, no_old) };
+        let it_value = at.try_into().unwrap_or(Timespec { tv_sec: i64::MAX, tv_nsec: 0 });
+        let setting = Itimerspec { it_interval: Timespec::default(), it_value };
+        // It fails only for a closed timer or a malformed time.
+        let _ = timerfd_settime(&self.timer, TimerfdTimerFlags::ABSTIME, &setting);
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::os::fd::{AsFd, AsRawFd};
+
     use futures_util::future::join_all;
 
     use super::*;
@@ -141,7 +130,7 @@ mod tests {
         let (clock, start) = (Clock::new().unwrap(), Moment::now());
         let details = format!("/proc/self/fdinfo/{}", clock.timer.as_fd().as_raw_fd());
         let details = std::fs::read_to_string(details).unwrap();
-        assert!(details.contains(&format!("clockid: {}", libc::CLOCK_BOOTTIME)), "{details}");
+        assert!(details.contains(&format!("clockid: {}", ClockId::Boottime as u32)), "{details}");
         let sleepers = [40, 10, 10, 0, 25].map(|millis| {
             let (clock, moment) = (&clock, start + Duration::from_millis(millis));
             async move {

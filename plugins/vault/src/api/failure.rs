@@ -76,7 +76,10 @@ impl Failure {
             400 if said == "no data provided" => (Reason::Versioned, &*status),
             // A KV mount that is changing its version.
             400 if said.contains("pgrad") => (Reason::Down, &*status),
-            408 | 412 | 429 | 472 | 473 => (Reason::Down, &*status),
+            // A node that serves nothing until it is promoted.
+            400 if said.contains("DR secondary") => (Reason::Down, &*status),
+            // Only `sys/health` gives 472 to 474, but a gateway may pass them on.
+            408 | 412 | 429 | 472..=474 => (Reason::Down, &*status),
             400..500 => (Reason::Refused, &*status),
             _ => (Reason::Down, &*status),
         };

@@ -2,11 +2,11 @@
 
 mod answer;
 mod failure;
+mod rate;
 mod redirect;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::time::Duration;
 
 pub use answer::Answer;
 pub use failure::{Failure, Reason};
@@ -17,8 +17,9 @@ use liveconf_plugin_support::http::{
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::Semaphore;
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::timeout;
 
+use self::rate::Rate;
 use crate::Context;
 use crate::clock::Moment;
 use crate::query::Verb;
@@ -71,8 +72,7 @@ pub struct Api {
     active: Mutex<Option<(Endpoint, Arc<Client>)>>,
     /// Where our last write stands, so that a node that is behind says so.
     index: Mutex<Option<HeaderValue>>,
-    /// When the rate limit's burst will be whole again.
-    rested: Mutex<Instant>,
+    rate: Option<Rate>,
     /// Bounds the fetches under way, so that those that wait hold no buffers, and so that a
     /// renewal never queues behind more than a few.
     pub turns: Semaphore,
@@ -93,10 +93,15 @@ impl Api {
             client: connect(host, settings, settings.endpoint.clone())?,
             active: Mutex::default(),
             index: Mutex::default(),
-            rested: Mutex::new(Instant::now()),
+            rate: settings.rate_limit.map(Rate::new),
             turns: Semaphore::new(2 * settings.max_connections),
             in_flight: AtomicUsize::new(0),
         })
+    }
+
+    fn forget_connections(&self) {
+        self.client.forget_connections();
+        *self.active.lock() = None;
     }
 
     pub fn is_busy(&self) -> bool {
@@ -120,7 +125,9 @@ impl Context {
         let request = self.request(call, token);
         let mut backoff = self.settings.http.backoff();
         loop {
-            self.pace().await;
+            if let Some(rate) = &self.api.rate {
+                rate.turn().await;
+            }
             let (asked, outcome) = (Moment::now(), self.follow(&request).await);
             let may_retry = (backoff.failures() as usize) < self.settings.max_retries;
             match outcome {
@@ -159,8 +166,7 @@ impl Context {
         };
         timeout(schedule::patience(left), exchange).await.unwrap_or_else(|_| {
             // Whatever hung one connection has probably hung the rest.
-            self.api.client.forget_connections();
-            *self.api.active.lock() = None;
+            self.api.forget_connections();
             Err(Failure::new(Reason::Down, "Vault did not answer in time"))
         })
     }
@@ -192,19 +198,6 @@ impl Context {
         request
     }
 
-    async fn pace(&self) {
-        let Some((rate, burst)) = self.settings.rate_limit else { return };
-        let gap = Duration::from_secs_f64(rate.recip());
-        let turn = {
-            let mut rested = self.api.rested.lock();
-            *rested = Instant::now().max(*rested) + gap;
-            rested.checked_sub(gap * burst)
-        };
-        if let Some(turn) = turn {
-            sleep_until(turn).await;
-        }
-    }
-
     fn judge(
         &self,
         call: &Call,
@@ -221,7 +214,12 @@ impl Context {
         if !reply.status.is_success() {
             let mut secrets = call.secrets();
             secrets.extend(token.and_then(|token| token.to_str().ok()));
-            return Err(Failure::of(&reply, &secrets));
+            let failure = Failure::of(&reply, &secrets);
+            // After a failover, only a new connection reaches the node that the address now means.
+            if failure.reason == Reason::Down && reply.status != StatusCode::TOO_MANY_REQUESTS {
+                self.api.forget_connections();
+            }
+            return Err(failure);
         }
         let is_bare = call.body.is_some() || reply.status == StatusCode::NO_CONTENT;
         Answer::new(if is_bare && reply.body.is_empty() { b"{}".into() } else { reply.body }, asked)

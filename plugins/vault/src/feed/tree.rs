@@ -1,6 +1,6 @@
 //! Listings, and the walk that reads every KV secret under a prefix.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
@@ -38,8 +38,8 @@ impl Context {
         Ok(keys)
     }
 
-    /// Every secret whose name starts with `prefix`, and the first part that was forbidden.
-    /// What is forbidden keeps its `old` value.
+    /// Every secret whose name starts with `prefix`, and the first part that was forbidden or whose
+    /// mount is out of sight. Those keep their `old` values.
     pub(super) async fn walk(
         &self,
         prefix: &str,
@@ -47,13 +47,21 @@ impl Context {
         old: &[Entry],
     ) -> Result<(Vec<Entry>, Option<Failure>), Failure> {
         let since = Moment::now();
-        let bodies: &HashMap<_, _> = &old.iter().map(|entry| (&*entry.name, &entry.body)).collect();
-        let (mut entries, mut trouble) = (Vec::new(), None);
+        let old: &BTreeMap<_, _> = &old.iter().map(|entry| (&*entry.name, entry)).collect();
         let mut level = self.roots(prefix, token, since).await?;
+        // The list of mounts leaves out, in silence, those to which the token has lost its rights.
+        let is_hidden = |it: &&Entry| !level.iter().any(|(root, _)| it.name.starts_with(root));
+        let mut entries: Vec<_> = old.values().copied().filter(is_hidden).cloned().collect();
+        let mut trouble = entries.first().map(|it| {
+            Failure::new(
+                Reason::NoMount,
+                format!("the token no longer sees the mount of {}", it.name),
+            )
+        });
         for depth in 0..=MAX_DEPTH {
             let visits = stream::iter(std::mem::take(&mut level)).map(|(name, root)| async move {
-                let outcome =
-                    self.visit(&name, root, token, since, bodies.get(&*name).copied()).await;
+                let body = old.get(&*name).map(|it| &it.body);
+                let outcome = self.visit(&name, root, token, since, body).await;
                 (name, root, outcome)
             });
             let mut visits = visits.buffered(self.settings.max_connections);
@@ -74,7 +82,8 @@ impl Context {
                         let is_within = |it: &&Entry| {
                             it.name == name || name.ends_with('/') && it.name.starts_with(&name)
                         };
-                        entries.extend(old.iter().filter(is_within).cloned());
+                        let from_here = old.range(&*name..).map(|(_, it)| *it);
+                        entries.extend(from_here.take_while(is_within).cloned());
                         trouble = trouble.or(Some(failure.while_trying(&format!("read {name}"))));
                     }
                     Err(failure) => return Err(failure.while_trying(&format!("read {name}"))),

@@ -23,7 +23,7 @@ pub struct Life {
 }
 
 impl Life {
-    /// Renews a token or looks it up, and notes what that tells of its self.
+    /// Renews a token or looks it up, and notes what that tells of its life.
     pub async fn examine(
         &mut self,
         context: &Context,
@@ -34,6 +34,7 @@ impl Life {
         let is_refusal = |failure: &Failure| {
             !matches!(failure.reason, Reason::Down | Reason::Garbled | Reason::DeadToken)
         };
+        let mut is_renewable = self.renewable;
         if renew {
             let call = Call::put("auth/token/renew-self", json!({}));
             match context.in_time(token.end(), context.send(&call, header)).await {
@@ -41,12 +42,12 @@ impl Life {
                     self.note(token, &answer, "auth.lease_duration");
                     return Ok(());
                 }
-                Err(failure) if is_refusal(&failure) => self.renewable = false,
+                Err(failure) if is_refusal(&failure) => is_renewable = false,
                 Err(failure) => return Err(failure),
             }
         }
         match context.send(&Call::get("auth/token/lookup-self"), header).await {
-            Ok(_) if self.renewable && self.term.is_some() => {
+            Ok(_) if is_renewable && self.term.is_some() => {
                 self.has_answered = true;
             }
             Ok(answer) => self.note(token, &answer, "data.ttl"),
@@ -54,9 +55,11 @@ impl Life {
             Err(failure) if failure.reason == Reason::Forbidden && self.has_answered => {
                 return Err(Failure::new(Reason::DeadToken, "the token is expired or revoked"));
             }
-            Err(failure) if is_refusal(&failure) => {}
+            Err(failure) if is_refusal(&failure) && !self.has_answered => {}
             Err(failure) => return Err(failure),
         }
+        // A refusal to renew is final only if the lookup went as ever. A gateway may refuse all.
+        self.renewable = is_renewable;
         Ok(())
     }
 

@@ -1,15 +1,15 @@
 //! The ways to get a token.
 
 use std::collections::VecDeque;
-use std::fs::OpenOptions;
+use std::fs::File;
 use std::io::Read;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 
 use liveconf_core::backend::{Credential, secret_text};
 use liveconf_core::json::{as_text, at_path};
 use liveconf_plugin_support::http::{Endpoint, HeaderValue};
 use parking_lot::Mutex;
+use rustix::fs::{Mode, OFlags};
 use serde_json::json;
 
 use crate::Context;
@@ -37,9 +37,7 @@ pub enum Text {
 
 impl From<&Credential> for Text {
     fn from(credential: &Credential) -> Self {
-        // A pipe gives its content only once.
-        let file = credential.file.clone().filter(|file| file.is_file());
-        file.map_or_else(|| Self::Fixed(credential.value.clone()), Self::File)
+        credential.file.clone().map_or_else(|| Self::Fixed(credential.value.clone()), Self::File)
     }
 }
 
@@ -55,7 +53,10 @@ impl Text {
             }
             Self::File(path) => {
                 let mut bytes = Vec::new();
-                let file = OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK).open(path);
+                let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+                let file = rustix::fs::open(path, flags, Mode::empty())
+                    .map(File::from)
+                    .map_err(std::io::Error::from);
                 let text = match file
                     .and_then(|file| file.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes))
                 {

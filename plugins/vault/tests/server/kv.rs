@@ -2,9 +2,8 @@
 
 use liveconf_core::FaultCode::{Absent, Denied, Invalid, Unavailable};
 use liveconf_core::Selector;
-use liveconf_core::conformance::Suite;
 use liveconf_testkit::vault::{ROOT_TOKEN, Vault};
-use liveconf_testkit::{Authority, PATIENCE, Port, Proxy, Scratch, wait_for};
+use liveconf_testkit::{Authority, PATIENCE, Port, Proxy, Scratch, assert_conforms, wait_for};
 use serde_json::{Value, json};
 
 use crate::scene::{Scene, allow, as_root, at, builder, count, listing, secret};
@@ -20,22 +19,8 @@ fn the_backend_conforms() {
     let proxy = Proxy::to(vault.address());
     let store = as_root(format!("{}/secret/app/", proxy.address()))
         .option("default-lease-duration", "500ms");
-    let change = |value: u32| {
-        set(&vault, "app/a", value);
-        Ok(())
-    };
-    let (stop, start) = (|| proxy.refuse(), || proxy.forward());
-    let done = |act: &dyn Fn()| {
-        act();
-        Ok(())
-    };
-    Suite::linked(&liveconf_plugin_vault::PLUGIN, store)
-        .change(change)
-        .outage(|| done(&stop), || done(&start))
-        .timeout(PATIENCE)
-        .shared_process()
-        .run()
-        .assert_passed();
+    let change = |value: u32| set(&vault, "app/a", value);
+    assert_conforms(&liveconf_plugin_vault::PLUGIN, store, &proxy, change);
 }
 
 #[test]
@@ -204,4 +189,33 @@ fn tls_checks_the_server_and_shows_a_client_certificate() {
     assert_eq!(scene.field(scene.load(secret("secret/a")), "/data/data/v"), 1);
     let scene = open(&Authority::default());
     scene.await_fault(scene.start(secret("secret/a")), Unavailable, "certificate");
+}
+
+#[test]
+fn a_walk_keeps_what_the_token_may_no_longer_see() {
+    let vault = Vault::start(&[]);
+    vault.mount_kv("old", 1);
+    vault.put("old/a", &json!({"v": 1}));
+    ["a", "dir/b", "z"].iter().for_each(|name| set(&vault, name, 1));
+    allow(&vault, "old", "old/*");
+    allow(&vault, "new", "secret/*");
+    let token = vault.token(&json!({"policies": ["old", "new", "later"]}));
+    let scene = Scene::open(
+        at(vault.address()).credential("token", token).option("default-lease-duration", "500ms"),
+    );
+    let (id, all) =
+        (scene.load(Selector::all()), ["old/a", "secret/a", "secret/dir/b", "secret/z"]);
+
+    allow(&vault, "old", "other/*");
+    scene.await_fault(id, Absent, "no longer sees the mount of old/a");
+    assert_eq!(scene.names(id), all);
+    allow(&vault, "old", "old/*");
+    scene.await_live(id);
+
+    let deny = r#"path "secret/metadata/dir*" { capabilities = ["deny"] }"#;
+    vault.put("sys/policies/acl/later", &json!({"policy": deny}));
+    scene.await_fault(id, Denied, "secret/dir/");
+    assert_eq!(scene.names(id), all);
+    vault.admin.send("DELETE", "/v1/secret/metadata/z", None).unwrap();
+    scene.await_names(id, &all[..3]);
 }

@@ -1,11 +1,12 @@
 //! What a single community server cannot be made to do.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use liveconf_core::FaultCode::{Absent, Unavailable};
 use liveconf_testkit::mock::{Mock, Request, Response};
 use liveconf_testkit::vault::Vault;
-use liveconf_testkit::wait_for;
+use liveconf_testkit::{Proxy, wait_for};
 use serde_json::json;
 
 use crate::scene::{Scene, allow, as_root, at, listing, secret, write};
@@ -179,4 +180,58 @@ fn redirects_can_be_turned_off() {
     let scene = Scene::open(as_root(standby.address()).option("disable-redirects", "true"));
     scene.await_fault(scene.start(secret("e/a")), Unavailable, "307");
     assert!(active.requests().is_empty());
+}
+
+#[test]
+fn renewal_outlasts_a_recovery_secondary_and_a_gateway_that_refuses_all() {
+    let secondary = r#"{"errors":["path disabled in replication DR secondary mode"]}"#;
+    for (status, body) in [(400, secondary), (472, ""), (403, "<html>"), (421, "")] {
+        let seen = AtomicUsize::new(0);
+        let mock = Mock::start(move |_| match seen.fetch_add(1, Relaxed) {
+            1..=4 => Response::new(status, body),
+            _ => Response::json(&json!({"auth": {"lease_duration": 1}, "data": {"ttl": 1}})),
+        });
+        let _scene = Scene::open(as_root(mock.address()));
+        wait_for(&format!("a renewal after a {status}"), || {
+            mock.requests().iter().skip(5).any(|it| it.path.ends_with("renew-self"))
+        });
+    }
+}
+
+#[test]
+fn a_node_that_serves_nothing_is_dialled_afresh() {
+    let secondary = r#"{"errors":["path disabled in replication DR secondary mode"]}"#;
+    for (status, body) in [(400, secondary), (503, r#"{"errors":["Vault is sealed"]}"#)] {
+        let mock = Mock::start(move |_| Response::new(status, body));
+        let proxy = Proxy::to(mock.address());
+        let scene = Scene::open(as_root(proxy.address()).once());
+        scene.await_fault(scene.start(secret("e/a")), Unavailable, &status.to_string());
+        wait_for("new connections", || proxy.connections() > 3);
+    }
+}
+
+#[test]
+fn a_named_proxy_gets_every_request_with_its_headers() {
+    let unused = Mock::start(|_| Response::hang_up());
+    let proxy = engine("e/", "other", |number, _| numbered(number));
+    let store =
+        as_root(unused.address()).option("proxy", format!("http://me:pw@{}", proxy.address()));
+    Scene::open(store.credential("headers", r#"{"X-Gate": "open"}"#).once()).load(secret("e/a"));
+    let read = proxy.requests().pop().unwrap();
+    assert_eq!(read.path, format!("http://{}/v1/e/a", unused.address()));
+    assert_eq!(
+        ["proxy-authorization", "x-gate"].map(|it| read.header(it).unwrap()),
+        ["Basic bWU6cHc=", "open"]
+    );
+    assert!(unused.requests().is_empty());
+}
+
+#[test]
+fn a_request_past_the_burst_waits_for_the_rate() {
+    let mock = engine("e/", "other", |number, _| numbered(number));
+    let started = Instant::now();
+    let scene = Scene::open(as_root(mock.address()).option("rate-limit", "4:2").once());
+    scene.load_all((0..5).map(|n| secret(&format!("e/{n}"))));
+    assert_eq!(mock.requests().len(), 6);
+    assert!(started.elapsed() >= Duration::from_secs(1));
 }
