@@ -208,6 +208,10 @@ impl Page {
         }
     }
 
+    pub fn is_empty_list(&self) -> bool {
+        self.next.is_none() && self.body.as_ref().is_some_and(|body| body.trim_ascii() == b"[]")
+    }
+
     /// Fails if the server has lost its state since an earlier reply had the table's `index`.
     pub fn not_before(self, index: u64) -> Result<Self, Failure> {
         if self.index < index {

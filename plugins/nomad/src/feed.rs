@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use liveconf_core::backend::Batch;
+use liveconf_core::backend::{Batch, Level};
 use liveconf_core::{Fault, FaultCode, SubscriptionId};
 use liveconf_plugin_support::blocking::{Cursor, Pace};
 use tokio::time::{Instant, sleep};
@@ -94,7 +94,10 @@ impl Feed {
 
     /// Waits for a reason to read, reads, and tells the store.
     async fn refresh(&mut self) -> Result<(), Failure> {
-        let page = self.next_page().await?;
+        let mut page = self.next_page().await?;
+        if page.is_empty_list() {
+            page = self.check_for_hiding(page).await?;
+        }
         self.check_cluster().await?;
         let (index, is_one) = (page.index, matches!(self.query.what, What::Variable(_)));
         // A variable that exists comes with its own index, and not its table's.
@@ -128,6 +131,34 @@ impl Feed {
         let page = self.api.get(request).await?;
         self.cursor.read(page.index);
         Ok(page)
+    }
+
+    /// Listings hide what is denied. This looks for the signs that need no earlier answer, and gives
+    /// the page to go by.
+    async fn check_for_hiding(&mut self, empty: Page) -> Result<Page, Failure> {
+        let Self { api, query, .. } = self;
+        let prefix = match &query.what {
+            What::Variables(prefix) | What::Metadata(prefix) if self.seen.0 == 0 => prefix,
+            // Nomad gives up before it looks if the token may see the services of no namespace.
+            What::Services | What::AllInstances(_) if empty.index == 0 => {
+                return Err(Failure::hidden());
+            }
+            _ => return Ok(empty),
+        };
+        match api.get(query.scope.any_variable_under(prefix)).await {
+            Err(failure) if failure.is_general => Err(failure),
+            Err(failure) if failure.code == FaultCode::Denied => {
+                if api.settings.token.is_none() {
+                    return Err(Failure::hidden());
+                }
+                // A token may have rights only deeper down, as that of every workload does.
+                let doubt = "nothing is listed, but the token's ACLs may hide some";
+                api.host.log(Level::Warn, format_args!("{}: {doubt}", query.place));
+                Ok(empty)
+            }
+            // The right may have come only since the listing.
+            _ => api.get(query.request(&api.settings)).await,
+        }
     }
 
     /// No index of a new cluster says anything of the old one's data.
@@ -200,7 +231,7 @@ impl Feed {
                 }
             }
             // Nothing was written, so nothing was deleted.
-            (What::Services | What::Instances { .. } | What::AllInstances, _)
+            (What::Services | What::Instances { .. } | What::AllInstances(_), _)
                 if index == self.seen.0 =>
             {
                 self.doubt = Some(Failure::hidden());

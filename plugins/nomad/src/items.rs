@@ -115,8 +115,12 @@ pub async fn entries(api: &Api, query: &Query, page: Page) -> Result<Vec<Entry>,
         What::Instances { service, .. } => {
             instances(scope, service, api.list(&request, page).await?)
         }
-        What::AllInstances => {
-            let catalog = services(api.list(&request, page).await?);
+        What::AllInstances(prefix) => {
+            let mut catalog = services(api.list(&request, page).await?);
+            catalog.retain(|service| {
+                let start = format!("{}/", service.name);
+                start.starts_with(prefix) || prefix.starts_with(&start)
+            });
             let reads = stream::iter(catalog).map(|service| async move {
                 let scope = scope.within(&service.namespace);
                 let request = scope.instances(&service.name);

@@ -30,8 +30,8 @@ pub enum What {
         service: String,
         choose: String,
     },
-    /// Those of every service.
-    AllInstances,
+    /// Those of every service that could have names with this prefix.
+    AllInstances(String),
 }
 
 /// A table of Nomad's. Its index moves with every write to it.
@@ -98,12 +98,15 @@ impl Query {
             ("variable", _) => What::Variables(prefix),
             ("variable-metadata", _) => What::Metadata(prefix),
             ("service", _) => What::Services,
-            (_, Some((service, _))) => What::Instances { service: addressable(service)?, choose },
-            (_, None) => What::AllInstances,
+            // Nomad looks for one service only in one namespace, and takes `*` for its name.
+            (_, Some((service, _))) if scope.namespace != EVERY_NAMESPACE => {
+                What::Instances { service: addressable(service)?, choose }
+            }
+            _ => What::AllInstances(start.clone()),
         };
         if has_choice && !matches!(what, What::Instances { .. }) {
             return Err(
-                "choose needs the instances of one service, as the name prefix SERVICE/".into()
+                "choose needs one namespace, and one service as the name prefix SERVICE/".into()
             );
         }
         let region = if scope.region.is_empty() { "" } else { " of region " };
@@ -124,7 +127,7 @@ impl Query {
             What::Variables(prefix) | What::Metadata(prefix) => {
                 self.scope.listing(prefix, settings.page_size)
             }
-            What::Services | What::AllInstances => self.scope.services(),
+            What::Services | What::AllInstances(_) => self.scope.services(),
             What::Instances { service, choose } => {
                 with(self.scope.instances(service), "choose", choose)
             }
@@ -138,14 +141,14 @@ impl What {
             Self::Variable(_) | Self::Variables(_) => "variable",
             Self::Metadata(_) => "variable-metadata",
             Self::Services => "service",
-            Self::Instances { .. } | Self::AllInstances => "instance",
+            Self::Instances { .. } | Self::AllInstances(_) => "instance",
         }
     }
 
     pub fn table(&self) -> Table {
         match self {
             Self::Variable(_) | Self::Variables(_) | Self::Metadata(_) => Table::Variables,
-            Self::Services | Self::Instances { .. } | Self::AllInstances => Table::Services,
+            Self::Services | Self::Instances { .. } | Self::AllInstances(_) => Table::Services,
         }
     }
 }
@@ -158,6 +161,12 @@ impl Scope {
 
     pub fn variable(&self, path: &str) -> Request {
         self.get(&format!("/v1/var/{path}"))
+    }
+
+    /// A read that Nomad refuses without the right to read all that is under `prefix`.
+    pub fn any_variable_under(&self, prefix: &str) -> Request {
+        let namespace = if self.namespace == EVERY_NAMESPACE { "default" } else { &self.namespace };
+        self.within(namespace).variable(&format!("{prefix}~liveconf-probe"))
     }
 
     pub fn listing(&self, prefix: &str, page_size: usize) -> Request {

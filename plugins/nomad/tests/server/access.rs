@@ -1,3 +1,5 @@
+use std::sync::mpsc;
+
 use liveconf_core::{FaultCode, Selector};
 use liveconf_testkit::Scratch;
 use liveconf_testkit::nomad::{Nomad, Options};
@@ -45,4 +47,27 @@ fn a_variable_that_is_listed_but_unreadable_is_a_fault() {
     scene.keeps(FaultCode::Denied, &[""]);
     nomad.delete("a");
     scene.becomes(&[""]);
+}
+
+#[test]
+fn a_first_listing_that_acls_empty_is_a_fault_with_no_token_and_a_warning_with_one() {
+    let nomad = Nomad::start(Options { acls: true, ..Options::default() });
+    set(&nomad, "a", 1);
+    let anonymous = Scene::open(at(nomad.address()), three_ways("a"));
+    anonymous.keeps(FaultCode::Denied, &[""; 3]);
+    assert!(anonymous.store.snapshot().subscriptions().all(|set| !set.status().is_synced()));
+    let everywhere =
+        ["variable", "service", "instance"].map(|it| Selector::kind(it).param("namespace", "*"));
+    Scene::open(at(nomad.address()), everywhere).keeps(FaultCode::Denied, &[""; 3]);
+
+    nomad.allow("deeper", "a/b/*", "read");
+    let (lines, log) = mpsc::channel();
+    let builder = at(nomad.address()).credential("token", nomad.create_token("deeper").secret);
+    let builder = builder.logger(move |record| drop(lines.send(record.args().to_string())));
+    Scene::load(builder, [Selector::all()]).becomes(&[""]);
+    assert!(log.try_iter().any(|line| line.contains("ACLs may hide")));
+
+    nomad.allow("anonymous", "*", "read");
+    anonymous.becomes(&["a=1", "a=1", "a"]);
+    Scene::load(at(nomad.address()), three_ways("none")).becomes(&[""; 3]);
 }

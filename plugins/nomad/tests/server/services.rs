@@ -68,7 +68,8 @@ impl State {
             services.dedup();
             return Response::json(&json!([{"Namespace": "default", "Services": services}]));
         };
-        let ids = all.filter(|(name, _)| *name == wanted).map(|(_, id)| id);
+        let is_there = request.parameter("namespace") == Some("default");
+        let ids = all.filter(|(name, _)| is_there && *name == wanted).map(|(_, id)| id);
         let mut ids =
             ids.skip_while(|id| request.parameter("next_token").is_some_and(|it| it != *id));
         let page: Value =
@@ -146,4 +147,15 @@ fn a_malformed_choice_is_never_sent() {
     let scene = Scene::open(at(catalog.mock.address()), selectors);
     scene.keeps(FaultCode::Invalid, &[""; 4]);
     assert!(catalog.mock.requests().is_empty());
+}
+
+#[test]
+fn one_service_is_found_in_every_namespace() {
+    let catalog = Catalog::with(1, "web/1 web2/1 db/1");
+    let scene =
+        Scene::load(at(catalog.mock.address()).option("namespace", "*"), [instances("web")]);
+    scene.becomes(&["web/1"]);
+    let reads =
+        catalog.mock.requests().into_iter().filter(|it| it.path.starts_with("/v1/service/"));
+    assert_eq!(Vec::from_iter(reads.map(|it| it.path)), ["/v1/service/web"]);
 }
