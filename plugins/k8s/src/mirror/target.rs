@@ -40,9 +40,12 @@ impl Target {
             _ if !kind.namespaced => vec![None],
             "" if allowed.is_empty() => match selector.params.iter().find(|(name, _)| name == "ns")
             {
-                Some((_, names)) => {
-                    names.split(',').filter(|name| is_namespace_name(name)).map(Some).collect()
-                }
+                Some((_, names)) => names
+                    .split(',')
+                    .filter(|name| is_namespace_name(name))
+                    .unique()
+                    .map(Some)
+                    .collect(),
                 None => vec![None],
             },
             "" => allowed.iter().map(|namespace| Some(namespace.as_str())).collect(),

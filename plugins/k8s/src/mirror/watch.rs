@@ -21,6 +21,9 @@ const LATENESS: Duration = Duration::from_secs(5);
 /// No restore from a backup is quicker than this.
 const BRIEF: Duration = Duration::from_secs(5);
 
+/// After a longer break, or one longer than a watch, a restored server could have passed our version.
+const LONGEST_RESUMED: Duration = Duration::from_secs(30);
+
 /// After this many watches in a row that were accepted and came to nothing, a new list is made.
 const MAX_DUDS: u32 = 3;
 
@@ -30,7 +33,7 @@ struct Progress {
     /// After a break, the server may have been restored from a backup that is older than our
     /// version. It would then accept a watch, and skip every change up to that version.
     doubtful: bool,
-    /// When the server last sent anything on a watch.
+    /// When the server last accepted a watch, or sent anything on one.
     heard: Instant,
     /// Whether the latest watch was accepted, and whether it then proved to be working.
     accepted: bool,
@@ -88,7 +91,7 @@ impl Mirror {
     ) -> Result<(), Failure> {
         (progress.accepted, progress.established) = (false, false);
         if progress.doubtful {
-            self.confirm_version(scope, &progress.version).await?;
+            self.confirm_version(scope, progress).await?;
             progress.doubtful = false;
         }
         let seconds = jitter(self.cluster.settings.watch_timeout).as_secs() + 1;
@@ -99,7 +102,7 @@ impl Mirror {
             ("timeoutSeconds", &seconds.to_string()),
         ]);
         let mut stream = Events::new(self.cluster.api.get(&url, &[], QUICK_ANSWER).await?);
-        progress.accepted = true;
+        (progress.accepted, progress.heard) = (true, Instant::now());
 
         let end = Instant::now() + Duration::from_secs(seconds);
         loop {
@@ -158,14 +161,21 @@ impl Mirror {
         outcome
     }
 
-    /// Fails as a lost version if ours lies in the server's future. Versions that are not numbers,
-    /// as an aggregated API's may be, have no order.
-    async fn confirm_version(&self, scope: &Scope, version: &str) -> Result<(), Failure> {
-        match (self.newest_version(scope).await?.parse::<u128>(), version.parse()) {
-            (Ok(newest), Ok(ours)) if newest < ours => {
-                Err(Failure::refused(Some(StatusCode::GONE), None, "the server has gone back"))
-            }
-            _ => Ok(()),
+    /// Fails as a lost version if ours may not be of the server's history: if it lies in its future,
+    /// or if there was time to write as far again. Versions that are not numbers, as an aggregated
+    /// API's may be, have no order.
+    async fn confirm_version(&self, scope: &Scope, progress: &Progress) -> Result<(), Failure> {
+        let newest = self.newest_version(scope).await?.parse::<u128>();
+        let has_gone_back =
+            matches!((newest, progress.version.parse()), (Ok(newest), Ok(ours)) if newest < ours);
+        let longest = LONGEST_RESUMED.min(self.cluster.settings.watch_timeout);
+        if has_gone_back || progress.heard.elapsed() > longest {
+            return Err(Failure::refused(
+                Some(StatusCode::GONE),
+                None,
+                "it may have been restored",
+            ));
         }
+        Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Breaks of every sort, after which consumers get exactly the real differences.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use liveconf_core::{FaultCode, Status};
 use liveconf_testkit::kubernetes::Cluster;
@@ -89,7 +89,7 @@ fn a_silently_dead_connection_is_replaced() {
     scene.wait_until_healthy();
 }
 
-/// One cluster serves three checks, since each start is costly.
+/// One cluster serves four checks, since each start is costly.
 #[test]
 fn a_server_without_streaming_is_followed_through_a_restart_and_a_restore() {
     let cluster = Cluster::start(&["--feature-gates=WatchList=false"]);
@@ -122,4 +122,25 @@ fn a_server_without_streaming_is_followed_through_a_restart_and_a_restore() {
     assert_eq!(scene.next(), "-added ~changed=1 +deleted=1");
     space.add("after", 1);
     assert_eq!(scene.next(), "+after=1");
+
+    // This time the restored server passes the store's version before the store is back.
+    let churn = |times| {
+        space.add("fleeting", 0);
+        (1..=times).for_each(|value| space.set("fleeting", value));
+        space.delete("fleeting");
+    };
+    churn(50);
+    let scene = Scene::synced(space.builder().option("watch-timeout", "2s"));
+    let (before, cut) = (space.patch("after", serde_json::json!({})), Instant::now());
+    space.proxy.refuse();
+    cluster.restore();
+    churn(200);
+    let version = |object: serde_json::Value| -> u64 {
+        object["metadata"]["resourceVersion"].as_str().unwrap().parse().unwrap()
+    };
+    space.set("same", 2);
+    assert!(version(space.patch("same", serde_json::json!({}))) > version(before) + 100);
+    wait_for("a break longer than a watch", || cut.elapsed() > Duration::from_secs(3));
+    space.proxy.forward();
+    assert_eq!(scene.next(), "-after ~same=2");
 }
