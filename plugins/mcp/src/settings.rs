@@ -10,11 +10,12 @@ use liveconf_wire::Protocol;
 use liveconf_wire::kinds::Table;
 use url::Url;
 
-const PARAMETERS: [&str; 11] = [
+const PARAMETERS: [&str; 12] = [
     "descriptors",
     "kinds",
     "max-message-size",
     "keepalive",
+    "refresh",
     "node-id",
     "node-namespace",
     "ca-file",
@@ -35,6 +36,8 @@ pub struct Settings {
     pub max_message_size: usize,
     /// The silence after which the server is pinged.
     pub keepalive: Duration,
+    /// On xDS, the time with no response after which a server other than liveconf is asked again.
+    pub refresh: Duration,
     pub node_id: Option<String>,
     pub node_namespace: String,
     pub tls_parameters: HashMap<String, String>,
@@ -61,6 +64,7 @@ impl Settings {
             max_message_size: 512 << 20,
             // Galley and istiod ping after 30 s, so one that is alive is never pinged.
             keepalive: Duration::from_secs(45),
+            refresh: Duration::from_secs(30),
             node_id: None,
             node_namespace: "istio-system".into(),
             tls_parameters: HashMap::new(),
@@ -71,7 +75,8 @@ impl Settings {
                 "descriptors" => settings.descriptors.push(liveconf_protojson::load(value)?),
                 "kinds" => extend(&mut settings.table, &value)?,
                 "max-message-size" => settings.max_message_size = size(&value)?,
-                "keepalive" => settings.keepalive = keepalive(&value)?,
+                "keepalive" => settings.keepalive = period(&name, &value)?,
+                "refresh" => settings.refresh = period(&name, &value)?,
                 "node-id" => settings.node_id = Some(value),
                 "node-namespace" => settings.node_namespace = value,
                 _ => drop(settings.tls_parameters.insert(name, value)),
@@ -96,8 +101,8 @@ fn size(text: &str) -> Result<usize, String> {
         .ok_or_else(|| format!("max-message-size={text} is not a size such as 4096 or 64MiB"))
 }
 
-fn keepalive(text: &str) -> Result<Duration, String> {
+fn period(name: &str, text: &str) -> Result<Duration, String> {
     let sane = Duration::from_millis(100)..=Duration::from_hours(1);
     let time = duration::parse(text).ok().filter(|time| sane.contains(time));
-    time.ok_or_else(|| format!("keepalive={text} is not a duration from 100ms to 1h"))
+    time.ok_or_else(|| format!("{name}={text} is not a duration from 100ms to 1h"))
 }

@@ -69,9 +69,9 @@ impl Target {
         rows.filter(|row| selector.matches_api_version(&row.api_version)).map(Self::from).collect()
     }
 
-    /// istiod pushes changes of gateways only to a node that calls itself a router.
-    pub fn needs_router(&self) -> bool {
-        self.kind == "Gateway" && self.collection.starts_with("networking.istio.io/")
+    /// istiod tells a router of changes in every namespace, but of none to a Sidecar.
+    pub fn needs_sidecar(&self) -> bool {
+        self.kind == "Sidecar" && self.collection.starts_with("networking.istio.io/")
     }
 
     /// Whether it needs a stream of its own. Galley ends a stream for one collection that it
@@ -79,7 +79,7 @@ impl Target {
     pub fn travels_alone(&self, protocol: Protocol) -> bool {
         match protocol {
             Protocol::Mcp => self.collection.starts_with("k8s/") || self.collection == self.pattern,
-            Protocol::Xds => self.needs_router(),
+            Protocol::Xds => self.needs_sidecar(),
         }
     }
 }

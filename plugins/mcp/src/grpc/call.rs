@@ -51,6 +51,14 @@ impl Call {
         let _ = self.outgoing.send_data(frame.into(), false);
     }
 
+    /// Waits until a message has begun to arrive. If the future is dropped, nothing is lost.
+    pub async fn readable(&mut self) -> Result<(), Failure> {
+        while self.unread.is_empty() {
+            self.unread = self.chunk().await?;
+        }
+        Ok(())
+    }
+
     pub async fn receive<M: Message + Default>(&mut self) -> Result<M, Failure> {
         let mut prefix = self.read(PREFIX).await?;
         let (compressed, size) = (prefix.get_u8() != 0, prefix.get_u32() as usize);
@@ -71,9 +79,7 @@ impl Call {
     async fn read(&mut self, size: usize) -> Result<Bytes, Failure> {
         let mut buffer = Vec::with_capacity(size);
         while buffer.len() < size {
-            if self.unread.is_empty() {
-                self.unread = self.chunk().await?;
-            }
+            self.readable().await?;
             buffer.put((&mut self.unread).take(size - buffer.len()));
         }
         Ok(buffer.into())

@@ -17,6 +17,8 @@ pub struct Exchange {
     pub target: Arc<Target>,
     pub answered: bool,
     pub has_data: bool,
+    /// The last response was not from a liveconf server.
+    is_foreign: bool,
     /// The first request listed what is held, so the first increment is not the whole set.
     resumed: bool,
     /// The server's idea of what is held may be wrong, so its increments cannot be relied on.
@@ -33,6 +35,7 @@ impl Exchange {
             target,
             answered: false,
             has_data: false,
+            is_foreign: false,
             resumed: !known_versions.is_empty(),
             needs_whole: false,
             refetches_left: 0,
@@ -50,7 +53,7 @@ impl Exchange {
         let (nonce, version) = (response.nonce.clone(), std::mem::take(&mut response.version));
         // With no ACK, a server sends no more of a collection that is no longer wanted.
         let Some(receipt) = mirror.receive(self.feed, response, whole) else { return };
-        self.answered = true;
+        (self.answered, self.is_foreign) = (true, !is_liveconf);
         self.has_data |= receipt.had_data;
 
         if whole {
@@ -70,6 +73,14 @@ impl Exchange {
         stream.send(Request { nonce, error, ..self.request() });
         if self.refetches_left > 0 {
             self.refetches_left -= 1;
+            stream.send(self.request());
+        }
+    }
+
+    /// Asks for the set again. istiod pushes only the changes that it takes a proxy to need, but
+    /// answers any request that has no nonce.
+    pub fn refresh(&self, stream: &mut Stream) {
+        if self.is_foreign {
             stream.send(self.request());
         }
     }

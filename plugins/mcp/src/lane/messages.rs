@@ -1,10 +1,12 @@
 //! Requests and responses, in a form that is the same for both protocols.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use bytes::Bytes;
 use liveconf_wire::extension::{ANNOUNCEMENT, Report};
 use liveconf_wire::{Protocol, Status, mcp, xds};
+use tokio::time::timeout;
 
 use crate::grpc::{Call, Failure};
 use crate::settings::Settings;
@@ -89,6 +91,13 @@ impl Stream {
                 incremental: request.incremental,
             }),
         }
+    }
+
+    /// Whether `time` passes with no response.
+    pub async fn stays_quiet(&mut self, time: Duration) -> Result<bool, Failure> {
+        timeout(time, self.call.readable())
+            .await
+            .map_or(Ok(true), |outcome| outcome.map(|()| false))
     }
 
     pub async fn receive(&mut self) -> Result<Response, Failure> {

@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use liveconf_core::{Fault, FaultCode};
 use liveconf_plugin_support::Backoff;
+use liveconf_wire::Protocol;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 use tonic::Code;
@@ -86,7 +87,7 @@ impl Lane {
     async fn converse(&mut self) -> Result<(), Failure> {
         self.exchanges.clear();
         let Client { settings, link, mirror } = &*self.client;
-        let as_router = self.feeds.iter().any(|(_, target)| target.needs_router());
+        let as_router = !self.feeds.iter().any(|(_, target)| target.needs_sidecar());
         let mut stream = Stream::new(link.call().await?, settings, as_router);
         self.feeds.retain(|(feed, _)| mirror.lock().has(*feed));
         for (feed, target) in &self.feeds {
@@ -98,6 +99,10 @@ impl Lane {
             ));
         }
         while !(settings.once && self.exchanges.iter().all(|one| one.has_data)) {
+            while settings.protocol == Protocol::Xds && stream.stays_quiet(settings.refresh).await?
+            {
+                self.exchanges.iter().for_each(|one| one.refresh(&mut stream));
+            }
             let response = stream.receive().await?;
             let mut exchanges = self.exchanges.iter_mut();
             match exchanges.find(|one| one.target.collection == response.collection) {

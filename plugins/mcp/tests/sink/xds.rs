@@ -1,7 +1,7 @@
 //! MCP over xDS, as istiod serves it.
 
 use liveconf_core::{FaultCode, Selector, Store};
-use liveconf_testkit::PATIENCE;
+use liveconf_testkit::{PATIENCE, wait_for};
 use liveconf_wire::xds::DiscoveryResponse;
 use liveconf_wire::{Protocol, Resource};
 
@@ -28,7 +28,7 @@ fn bodies_follow_todays_api_and_a_nack_repeats_the_accepted_version() {
     let first = stream.request();
     assert_eq!((&*first.type_url, &*first.response_nonce), (DESTINATIONS, ""));
     let node = first.node.unwrap();
-    assert_eq!(node.id, "sidecar~127.0.0.1~liveconf.istio-system~istio-system.svc.cluster.local");
+    assert_eq!(node.id, "router~127.0.0.1~liveconf.istio-system~istio-system.svc.cluster.local");
     assert!(node.is_liveconf());
     assert_eq!(node.metadata.unwrap().fields["GENERATOR"], "api".into());
 
@@ -74,7 +74,7 @@ fn an_empty_answer_under_another_version_is_not_taken_for_an_empty_kind() {
 }
 
 #[test]
-fn every_kind_on_istiod_is_the_tables_types_with_gateways_asked_for_as_a_router() {
+fn every_kind_on_istiod_is_the_tables_types_with_only_sidecars_asked_for_as_a_sidecar() {
     let source = Source::start();
     let store = open(&source.url("xds"), &[]);
     let mut probe = source.xds();
@@ -84,9 +84,9 @@ fn every_kind_on_istiod_is_the_tables_types_with_gateways_asked_for_as_a_router(
     let mut streams = [source.xds(), source.xds()];
     for stream in &mut streams {
         let first = stream.request();
-        let is_router = first.node.unwrap().id.starts_with("router~");
-        assert_eq!(is_router, first.type_url.ends_with("/Gateway"));
-        let others = (0..if is_router { 0 } else { 13 }).map(|_| stream.request().type_url);
+        let is_sidecar = first.node.unwrap().id.starts_with("sidecar~");
+        assert_eq!(is_sidecar, first.type_url.ends_with("/Sidecar"));
+        let others = (0..if is_sidecar { 0 } else { 13 }).map(|_| stream.request().type_url);
         for type_url in others.chain([first.type_url]).collect::<Vec<_>>() {
             let one = resource("ns/a", "google.protobuf.Struct", "");
             stream.push(&response(&type_url, "1", &[one]));
@@ -94,4 +94,19 @@ fn every_kind_on_istiod_is_the_tables_types_with_gateways_asked_for_as_a_router(
     }
     assert_eq!(store.wait_for_sync(PATIENCE).unwrap().kinds().len(), 15);
     assert_healthy(&store);
+}
+
+#[test]
+fn a_change_that_istiod_does_not_push_is_fetched() {
+    let source = Source::start();
+    let store = open(&(source.url("xds") + "?refresh=100ms"), &["Sidecar"]);
+    let mut stream = source.xds();
+    let type_url = stream.request().type_url;
+    assert_eq!(stream.push(&response(&type_url, "1", &[])).response_nonce, "nonce-1");
+
+    let again = stream.request();
+    assert_eq!((&again.type_url, &*again.response_nonce), (&type_url, ""));
+    let sidecar = resource("shop/a", "istio.networking.v1alpha3.Sidecar", "");
+    stream.send(&response(&type_url, "2", &[sidecar]));
+    wait_for("the change", || keys(&store) == ["a.Sidecar.shop"]);
 }
