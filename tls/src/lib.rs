@@ -3,17 +3,20 @@
 //! Ask for [`Rotating::current`] before each connection. It reads the files again, and while they
 //! are unusable, as when only half of a pair has been replaced, it gives the last good config.
 
-mod unverified;
+mod verifier;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use rustls::client::WebPkiServerVerifier;
 use rustls::crypto::{CryptoProvider, ring};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::WebPkiClientVerifier;
 use rustls::{ClientConfig, RootCertStore, ServerConfig};
+
+use crate::verifier::Verifier;
 
 const HTTPS_PROTOCOLS: [&str; 2] = ["h2", "http/1.1"];
 
@@ -112,6 +115,12 @@ struct Material {
     authority: Option<Text>,
 }
 
+impl Material {
+    fn verifier(&self) -> Result<Option<Verifier>, String> {
+        self.authority.as_ref().map(Text::verifier).transpose()
+    }
+}
+
 /// Errors give its name and never the parser's message, which may quote a key.
 #[derive(PartialEq)]
 struct Text {
@@ -177,6 +186,12 @@ impl Text {
         }
         Ok(roots)
     }
+
+    fn verifier(&self) -> Result<Verifier, String> {
+        let usual = WebPkiServerVerifier::builder_with_provider(self.roots()?.into(), provider());
+        let usual = usual.build().map_err(|error| format!("{}: {error}", self.name))?;
+        Ok(Verifier::Trusting(usual, self.certificates()?))
+    }
 }
 
 #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but needs no CMake to build")]
@@ -189,33 +204,30 @@ fn unusable(certificate: &Text, key: &Text, error: &rustls::Error) -> String {
 }
 
 fn grpc_config(material: &Material) -> Result<ClientConfig, String> {
-    client_config(material, trusted_roots(material)?, &["h2"])
+    client_config(material, material.verifier()?, &["h2"])
 }
 
 fn https_config(material: &Material) -> Result<ClientConfig, String> {
-    client_config(material, trusted_roots(material)?, &HTTPS_PROTOCOLS)
+    client_config(material, material.verifier()?, &HTTPS_PROTOCOLS)
 }
 
 fn unverified_https_config(material: &Material) -> Result<ClientConfig, String> {
-    let mut config = client_config(material, RootCertStore::empty(), &HTTPS_PROTOCOLS)?;
-    let verifier = unverified::AnyServer(provider().signature_verification_algorithms);
-    config.dangerous().set_certificate_verifier(Arc::new(verifier));
-    Ok(config)
+    client_config(material, Some(Verifier::AnyServer), &HTTPS_PROTOCOLS)
 }
 
-fn trusted_roots(material: &Material) -> Result<RootCertStore, String> {
-    material.authority.as_ref().map_or_else(|| Ok(system_roots()), Text::roots)
-}
-
+/// With no verifier, it trusts the system's authorities.
 fn client_config(
     material: &Material,
-    roots: RootCertStore,
+    verifier: Option<Verifier>,
     protocols: &[&str],
 ) -> Result<ClientConfig, String> {
     let builder = ClientConfig::builder_with_provider(provider())
         .with_safe_default_protocol_versions()
-        .map_err(|error| error.to_string())?
-        .with_root_certificates(roots);
+        .map_err(|error| error.to_string())?;
+    let builder = match verifier {
+        Some(verifier) => builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier)),
+        None => builder.with_root_certificates(system_roots()),
+    };
     let mut config = match &material.identity {
         None => builder.with_no_client_auth(),
         Some((certificate, key)) => builder
