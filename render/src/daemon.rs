@@ -8,11 +8,11 @@ use liveconf_core::Registry;
 use liveconf_status::{Depth, Report, Server, Systemd};
 use log::{Level, debug, error, info, warn};
 
-use crate::config::{Config, Variables};
+use crate::config::Config;
+use crate::exit::Exit;
 use crate::flags::Flags;
 use crate::logging;
-use crate::process::{self, ChildSettings, PidFile, Signal, Supervisor};
-use crate::program::Exit;
+use crate::process::{self, ChildSettings, PidFile, Signal, Supervisor, Variables};
 use crate::runner::Runner;
 
 /// How long a stop waits for commands. One that is cut short stays owed.

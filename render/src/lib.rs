@@ -14,10 +14,13 @@
 //! | `dedup` | Electing one instance to ask Consul for all |
 //! | `process` | Commands, the child of exec mode, and signals |
 
+mod backoff;
 mod config;
 mod daemon;
 mod data;
 mod dedup;
+mod digest;
+mod exit;
 mod fixtures;
 mod flags;
 mod functions;

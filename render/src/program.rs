@@ -8,22 +8,13 @@ use liveconf_core::Registry;
 use liveconf_status::json_log;
 
 use crate::daemon::Daemon;
+use crate::exit::Exit;
 use crate::flags::{self, Flags, Request};
 use crate::{logging, process, runner};
 
 /// Scripts parse consul-template's line, so this keeps its form and names the release it matches.
 const VERSION: &str =
     concat!("consul-template v0.42.1 (liveconf ", env!("CARGO_PKG_VERSION"), ")\n");
-
-/// consul-template's exit codes.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Exit {
-    Success = 0,
-    Interrupted = 12,
-    BadUsage = 13,
-    RunFailed = 14,
-    BadConfig = 15,
-}
 
 /// Runs `liveconf render` with the arguments that follow its name, on the backends of `registry`.
 /// It installs the process's logger.

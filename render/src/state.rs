@@ -14,8 +14,9 @@ use log::warn;
 use serde::{Deserialize, Serialize};
 
 use crate::config::setting;
+use crate::digest::digest;
+use crate::rollout::Manifest;
 use crate::rollout::journal::Step;
-use crate::rollout::{Manifest, digest};
 use crate::sandbox;
 use crate::write::{self, Destination};
 
@@ -142,14 +143,7 @@ impl State {
             text.push(b'\n');
             candidates.extend(Destination::at(path).stage(&text, true)?);
         }
-        if !candidates.is_empty() {
-            write::sync_all(&Vec::from_iter(&candidates))
-                .into_iter()
-                .collect::<io::Result<()>>()?;
-            write::install(&Vec::from_iter(&candidates)).map_err(|(_, error)| error)?;
-            fs::File::open(folder)?.sync_all()?;
-        }
-        Ok(())
+        write::commit(&candidates)
     }
 }
 

@@ -7,8 +7,7 @@ use super::environment::{self, Lookup};
 use super::schema::{Reader, Setting, Settings, Source};
 use super::syntax::{self, Node, Value};
 use super::{Config, files, resolve};
-use crate::fixtures;
-use crate::program::Exit;
+use crate::exit::Exit;
 
 const LOCAL_CONFIG: &str = "CT_LOCAL_CONFIG";
 
@@ -65,9 +64,7 @@ impl Flags {
         let mut config = resolve::config(&settings, lookup)?;
         (config.dry, config.diff) = (self.dry || self.diff, self.diff);
         // Fixtures have no token to renew, and their answers must not be lent to other instances.
-        for (name, _) in
-            config.sources.iter().filter(|(name, source)| fixtures::stands_in(name, source))
-        {
+        for (name, _) in config.sources.iter().filter(|(name, source)| source.stands_in(name)) {
             config.vault.keeps_token_alive &= name != "vault";
             config.deduplicate = None;
         }

@@ -20,19 +20,20 @@ mod tests;
 mod vault;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use liveconf_core::{Store, StoreBuilder};
+use liveconf_core::{SourceUrl, Store, StoreBuilder};
 
 pub use self::environment::setting;
 pub use self::load::Flags;
 pub use self::schema::parse_bool;
 pub use self::vault::VaultConfig;
 use crate::process::{ChildSettings, Command, Environment, Generated, Signal};
-use crate::rollout;
 use crate::write::Destination;
+
+/// The sources that every config has.
+pub const SERVERS: [&str; 3] = ["consul", "nomad", "vault"];
 
 /// It holds secrets, so it cannot be printed.
 #[derive(PartialEq)]
@@ -120,7 +121,23 @@ pub struct TemplateConfig {
     /// The folder that `file` and `writeToFile` must stay within.
     pub sandbox_path: Option<PathBuf>,
     pub wait: Option<Wait>,
-    pub rollout: rollout::Settings,
+    pub rollout: RolloutConfig,
+}
+
+/// The settings of a template that consul-template does not have.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RolloutConfig {
+    /// Templates with the same one are replaced together.
+    pub bundle: Option<String>,
+    pub check_command: Option<Command>,
+    /// `None` is the default.
+    pub check_timeout: Option<Duration>,
+    /// Where `emit` writes.
+    pub destination_dir: Option<PathBuf>,
+    /// The percentage of its lines that an output may lose at once.
+    pub max_shrink: Option<f64>,
+    /// When a greater loss goes through by itself.
+    pub max_shrink_hold: Option<Duration>,
 }
 
 /// Where a template's text is.
@@ -169,9 +186,6 @@ pub struct Retry {
     pub max_backoff: Duration,
 }
 
-/// The whole environment of a program.
-pub type Variables = Vec<(OsString, OsString)>;
-
 impl Default for Retry {
     fn default() -> Self {
         let (backoff, max_backoff) = (Duration::from_millis(250), Duration::from_mins(1));
@@ -194,12 +208,38 @@ impl TemplateConfig {
             function_denylist: Vec::new(),
             sandbox_path: None,
             wait: None,
-            rollout: rollout::Settings::default(),
+            rollout: RolloutConfig::default(),
+        }
+    }
+
+    /// `None` if it only emits, so that the text around the calls goes nowhere.
+    pub fn main_destination(&self) -> Option<&Destination> {
+        let only_emits = self.rollout.destination_dir.is_some() && self.destination.path == *"";
+        (!only_emits).then_some(&self.destination)
+    }
+
+    /// The file or folder that it is known by.
+    pub fn target(&self) -> &Path {
+        let folder = self.rollout.destination_dir.as_deref();
+        folder.filter(|_| self.main_destination().is_none()).unwrap_or(&self.destination.path)
+    }
+
+    /// What tells it from other templates that emit into the same folder.
+    pub fn identity(&self) -> &[u8] {
+        match &self.text {
+            Text::File(path) => path.as_os_str().as_encoded_bytes(),
+            Text::Inline(text) => text,
         }
     }
 }
 
 impl SourceConfig {
+    /// Whether it has a server's name, and is another sort of store: one that holds fixtures.
+    pub fn stands_in(&self, name: &str) -> bool {
+        SERVERS.contains(&name)
+            && SourceUrl::from(&self.url).scheme().split('+').next() != Some(name)
+    }
+
     /// A store that subscribes later.
     pub fn builder(&self) -> StoreBuilder {
         let builder = Store::builder(self.url.as_str()).select([]);

@@ -10,12 +10,11 @@ use super::load::Refusal;
 use super::schema::{self, Account, Settings, SignalName, Words};
 use super::vault::{self, VaultConfig};
 use super::{
-    Config, Deduplication, LogConfig, LogFileConfig, SyslogConfig, TemplateConfig, Text, Wait,
-    consul, generated, nomad,
+    Config, Deduplication, LogConfig, LogFileConfig, RolloutConfig, SyslogConfig, TemplateConfig,
+    Text, Wait, consul, generated, nomad,
 };
+use crate::exit::Exit;
 use crate::process::{ChildSettings, Command, Environment, Signal};
-use crate::program::Exit;
-use crate::rollout;
 
 pub(super) fn config(settings: &Settings, lookup: Lookup) -> Result<Config, Refusal> {
     let templates = settings.template.0.iter().map(|(place, given)| {
@@ -38,7 +37,7 @@ pub(super) fn config(settings: &Settings, lookup: Lookup) -> Result<Config, Refu
         dry: false,
         diff: false,
         show_secrets: settings.show_secrets.unwrap_or(false),
-        timeout: settings.timeout.filter(|timeout| !timeout.is_zero()),
+        timeout: lasting(settings.timeout),
         parse_only: settings.parse_only.unwrap_or(false),
         failed_lookup_patience: settings.err_on_failed_lookup.0.then_some(query_wait),
         reload_signal: signal(settings.reload_signal, Signal::HUP),
@@ -69,6 +68,10 @@ pub(super) fn text(given: &Option<String>) -> Option<String> {
 
 pub(super) fn path(given: &Option<PathBuf>) -> Option<PathBuf> {
     given.clone().filter(|path| path != "")
+}
+
+fn lasting(given: Option<Duration>) -> Option<Duration> {
+    given.filter(|duration| !duration.is_zero())
 }
 
 fn template(given: &schema::Template, all: &Settings) -> Result<TemplateConfig, &'static str> {
@@ -108,12 +111,11 @@ fn template(given: &schema::Template, all: &Settings) -> Result<TemplateConfig, 
     })
 }
 
-fn safeguards(given: &schema::Template) -> Result<rollout::Settings, &'static str> {
+fn safeguards(given: &schema::Template) -> Result<RolloutConfig, &'static str> {
     if given.max_shrink.is_none() && given.max_shrink_hold.is_some() {
         return Err("max_shrink_hold needs max_shrink");
     }
-    let lasting = |given: Option<Duration>| given.filter(|duration| !duration.is_zero());
-    Ok(rollout::Settings {
+    Ok(RolloutConfig {
         bundle: text(&given.bundle),
         check_command: command(given.check_command.as_ref()),
         check_timeout: lasting(given.check_timeout),
@@ -154,13 +156,12 @@ fn child(given: &schema::Exec) -> Option<ChildSettings> {
 }
 
 fn deduplication(given: &schema::Deduplicate) -> Option<Deduplication> {
-    let lasts = |given: Option<Duration>| given.filter(|duration| !duration.is_zero());
     let durations = [given.ttl, given.max_stale, given.block_query_wait];
     let implied =
-        text(&given.prefix).is_some() || durations.into_iter().any(|it| lasts(it).is_some());
+        text(&given.prefix).is_some() || durations.into_iter().any(|it| lasting(it).is_some());
     given.enabled.unwrap_or(implied).then(|| Deduplication {
         prefix: text(&given.prefix).unwrap_or_else(|| "consul-template/dedup/".into()),
-        ttl: lasts(given.ttl).unwrap_or(Duration::from_secs(15)),
+        ttl: lasting(given.ttl).unwrap_or(Duration::from_secs(15)),
     })
 }
 

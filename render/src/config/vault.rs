@@ -3,13 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use liveconf_core::backend::secret_text;
+
 use super::environment::Lookup;
 use super::http::{self, duration, given_only};
 use super::resolve::{path, text};
 use super::schema::Vault;
 use super::servers::Tls;
 use super::{Credential, Retry, SourceConfig};
-use liveconf_core::backend::secret_text;
 
 /// What the runner itself needs of the block.
 #[derive(Clone, Copy, PartialEq)]

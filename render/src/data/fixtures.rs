@@ -15,7 +15,7 @@ impl Data {
     }
 
     pub fn is_from_fixtures(&self, source: &str) -> bool {
-        self.sources.config(source).is_some_and(|config| crate::fixtures::stands_in(source, config))
+        self.sources.config(source).is_some_and(|config| config.stands_in(source))
     }
 
     /// Whether every query has an answer, even if that is that there is nothing.

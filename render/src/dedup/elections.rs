@@ -11,7 +11,7 @@ use log::{debug, info, warn};
 use super::consul::{self, Lock, Session};
 use super::seat::Seat;
 use super::{Plan, Post};
-use crate::runner::backoff;
+use crate::backoff::backoff;
 
 /// A session is renewed this many times in each TTL.
 const RENEWALS: u32 = 3;

@@ -9,8 +9,7 @@ use std::{io, process, thread};
 use crossbeam_channel::Receiver;
 use rustix::process::{self as system, Pid, kill_process, kill_process_group};
 
-use super::{ChildSettings, Signal, group, wait};
-use crate::config::Variables;
+use super::{ChildSettings, Signal, Variables, group, wait};
 
 /// It leads a process group, and is reaped only by `finish`, so its id is safe to signal.
 pub struct Child {

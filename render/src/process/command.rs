@@ -9,8 +9,8 @@ use std::{env, fmt, process};
 
 use rustix::fs::{Access, access};
 
+use super::Variables;
 use super::run::{self, Failure};
-use crate::config::Variables;
 
 /// A program and its arguments. It has no `Display`, since arguments may hold secrets.
 #[derive(Clone, PartialEq, Eq, Hash)]

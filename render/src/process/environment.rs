@@ -6,7 +6,8 @@ use std::fmt;
 
 use glob::Pattern;
 
-use crate::config::Variables;
+/// The whole environment of a program.
+pub type Variables = Vec<(OsString, OsString)>;
 
 /// The `exec.env` block.
 #[derive(Clone, Default, PartialEq)]

@@ -10,11 +10,10 @@ mod run;
 mod signal;
 pub mod signals;
 mod supervisor;
-
 mod wait;
 
 pub use self::command::Command;
-pub use self::environment::{Environment, Generated};
+pub use self::environment::{Environment, Generated, Variables};
 pub use self::pid_file::PidFile;
 pub use self::run::{Failure, capture, end_commands};
 pub use self::signal::Signal;

@@ -46,12 +46,8 @@ impl Signal {
     pub const TERM: Self = Self(SIGTERM);
 
     /// Reads a name in any case. `SIGNULL` is never received, and sending it does nothing.
-    pub fn parse(name: &str) -> Result<Self, String> {
-        let known = NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
-        known.map(|&(_, number)| Self(number)).ok_or_else(|| {
-            let names = NAMES.map(|(name, _)| name).join(", ");
-            format!("invalid signal {name:?}, valid signals are {names}")
-        })
+    pub fn parse(name: &str) -> Option<Self> {
+        NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|it| Self(it.1))
     }
 
     pub(super) fn number(self) -> c_int {
@@ -78,10 +74,10 @@ mod tests {
 
     #[test]
     fn names_are_consul_templates() {
-        assert_eq!(Signal::parse("sigTerm"), Ok(Signal::TERM));
+        assert_eq!(Signal::parse("sigTerm"), Some(Signal::TERM));
         assert_eq!(Signal::parse("SIGIOT").unwrap().to_string(), "SIGABRT");
         for name in ["TERM", "15", "SIGCHLD", "SIGURG"] {
-            assert!(Signal::parse(name).unwrap_err().contains("SIGUSR1, SIGUSR2"), "{name}");
+            assert_eq!(Signal::parse(name), None, "{name}");
         }
     }
 }

@@ -10,9 +10,10 @@ use std::{io, thread};
 use crossbeam_channel::{Receiver, Sender};
 use foldhash::HashMap;
 
-use super::{Part, digest};
-use crate::config::{TemplateConfig, Variables};
-use crate::process::{self, Command, Generated};
+use super::Part;
+use crate::config::TemplateConfig;
+use crate::digest::digest;
+use crate::process::{self, Command, Generated, Variables};
 use crate::write;
 
 const CHECKS_AT_ONCE: usize = 4;

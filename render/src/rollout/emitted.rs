@@ -9,7 +9,8 @@ use log::warn;
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Output, about, digest};
+use super::{Output, about};
+use crate::digest::digest;
 use crate::sandbox::Sandbox;
 use crate::write;
 

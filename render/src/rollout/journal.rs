@@ -6,7 +6,8 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Part, about, digest};
+use super::{Part, about};
+use crate::digest::digest;
 use crate::write;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

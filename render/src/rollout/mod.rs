@@ -17,34 +17,15 @@ pub mod preview;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 use std::{fs, io};
 
-use sha2::{Digest, Sha256};
-
 pub use self::emitted::{Manifest, check_name, is_nested};
-use crate::config::{TemplateConfig, Text};
-use crate::process::Command;
+use crate::config::TemplateConfig;
+use crate::digest::digest;
 use crate::write::{self, Candidate, Destination};
 
 /// Each candidate holds a descriptor until it is closed.
 pub const MOST_OPEN_FILES: usize = 128;
-
-/// The settings of a template that consul-template does not have.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Settings {
-    /// Templates with the same one are replaced together.
-    pub bundle: Option<String>,
-    pub check_command: Option<Command>,
-    /// `None` is the default.
-    pub check_timeout: Option<Duration>,
-    /// Where `emit` writes.
-    pub destination_dir: Option<PathBuf>,
-    /// The percentage of its lines that an output may lose at once.
-    pub max_shrink: Option<f64>,
-    /// When a greater loss goes through by itself.
-    pub max_shrink_hold: Option<Duration>,
-}
 
 /// What a complete run gave.
 #[derive(Default)]
@@ -70,26 +51,6 @@ pub struct Part {
 }
 
 impl TemplateConfig {
-    /// `None` if it only emits, so that the text around the calls goes nowhere.
-    pub fn main_destination(&self) -> Option<&Destination> {
-        let only_emits = self.rollout.destination_dir.is_some() && self.destination.path == *"";
-        (!only_emits).then_some(&self.destination)
-    }
-
-    /// The file or folder that it is known by.
-    pub fn target(&self) -> &Path {
-        let folder = self.rollout.destination_dir.as_deref();
-        folder.filter(|_| self.main_destination().is_none()).unwrap_or(&self.destination.path)
-    }
-
-    /// What tells it from other templates that emit into the same folder.
-    pub fn identity(&self) -> &[u8] {
-        match &self.text {
-            Text::File(path) => path.as_os_str().as_encoded_bytes(),
-            Text::Inline(text) => text,
-        }
-    }
-
     /// Removes what a killed run left.
     pub fn remove_litter(&self) {
         self.main_destination().inspect(|it| it.remove_litter());
@@ -202,9 +163,4 @@ pub fn name_in<'a>(folder: &Path, path: &'a Path) -> &'a str {
 
 fn about(path: &Path, error: &io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("{path:?}: {error}"))
-}
-
-/// SHA-256, in hexadecimal.
-pub fn digest(contents: &[u8]) -> String {
-    data_encoding::HEXLOWER.encode(&Sha256::digest(contents))
 }

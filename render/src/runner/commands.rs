@@ -12,8 +12,8 @@ use liveconf_status::Time;
 use log::{error, info};
 
 use super::Failure;
-use super::agenda::backoff;
 use super::job::Job;
+use crate::backoff::backoff;
 use crate::data::ReaderId;
 use crate::process::{self, Command, Environment, Generated};
 use crate::state::{Key, State};

@@ -38,7 +38,6 @@ use foldhash::HashSet;
 use liveconf_core::Registry;
 use log::error;
 
-pub use self::agenda::backoff;
 use self::agenda::{Agenda, Task};
 use self::commands::{Commands, Round};
 use self::delivery::Delivery;

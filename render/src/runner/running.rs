@@ -8,6 +8,7 @@ use super::agenda::{self, Task};
 use super::delivery::Delivery;
 use super::job::{self, Outcome, Progress};
 use super::{Failure, Runner};
+use crate::backoff::backoff;
 use crate::data::ReaderId;
 use crate::rollout::Output;
 use crate::write;
@@ -125,7 +126,7 @@ impl Runner {
     pub(super) fn try_again_later(&mut self, id: ReaderId) {
         let job = &mut self.jobs[id];
         job.failed_tries = job.failed_tries.saturating_add(1);
-        let retry = Instant::now() + agenda::backoff(job.failed_tries);
+        let retry = Instant::now() + backoff(job.failed_tries);
         let due = self.agenda.get(Task::Run(id)).map_or(retry, |due| due.min(retry));
         self.agenda.set(Task::Run(id), due);
     }

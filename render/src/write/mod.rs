@@ -21,6 +21,7 @@ pub use self::candidate::{Candidate, install, overwrite};
 pub use self::durable::{sync_all, sync_folders_of};
 use self::staged::Staged;
 pub use self::staged::{companion, remove_litter_below, staging_path};
+use crate::digest::digest;
 
 /// Where a template's output goes, and how.
 #[derive(Clone, Debug, PartialEq)]
@@ -104,10 +105,19 @@ impl Destination {
     }
 }
 
+/// Takes the last two steps, for files that wait for no others.
+pub fn commit(candidates: &[Candidate]) -> io::Result<()> {
+    let candidates = Vec::from_iter(candidates);
+    sync_all(&candidates).into_iter().collect::<io::Result<()>>()?;
+    install(&candidates).map_err(|(_, error)| error)?;
+    sync_folders_of(candidates.iter().map(|candidate| candidate.destination()));
+    Ok(())
+}
+
 /// A path in the temporary folder that stands for this one.
 pub fn stand_in(path: &Path) -> io::Result<PathBuf> {
     let path = std::path::absolute(path)?;
-    Ok(std::env::temp_dir().join(crate::rollout::digest(path.as_os_str().as_encoded_bytes())))
+    Ok(std::env::temp_dir().join(digest(path.as_os_str().as_encoded_bytes())))
 }
 
 fn backup_path(destination: &Path) -> PathBuf {

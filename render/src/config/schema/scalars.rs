@@ -181,7 +181,7 @@ impl Scalar for SignalName {
             return Ok(Self(None));
         }
         let signal = Signal::parse(&name).map(|signal| Self(Some(signal)));
-        signal.map_err(|_| reader.about("expected a signal such as SIGHUP, SIGTERM or SIGNULL"))
+        signal.ok_or_else(|| reader.about("expected a signal such as SIGHUP, SIGTERM or SIGNULL"))
     }
 }
 

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use super::super::schema::{Reader, Setting, Syslog};
 use super::*;
-use crate::program::Exit;
+use crate::exit::Exit;
 
 fn folder(files: &[(&str, &str)]) -> TempDir {
     let folder = TempDir::new().unwrap();

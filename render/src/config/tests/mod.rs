@@ -76,3 +76,16 @@ fn generated(config: &Config) -> Vec<String> {
 fn seconds(count: u64) -> Duration {
     Duration::from_secs(count)
 }
+
+/// A config that ends within a server's block, with the blocks that every server has after it.
+fn with_client_blocks(start: &str) -> Config {
+    let blocks = r#"
+        retry { backoff = "2ns" max_backoff = "3ns" attempts = 4 }
+        ssl { verify = false cert = "j" key = "k" ca_cert = "l" ca_path = "m"
+              ca_cert_bytes = "n" server_name = "o" }
+        transport { dial_keep_alive = "5ns" dial_timeout = "6ns" disable_keep_alives = true
+                    idle_conn_timeout = "7ns" max_idle_conns = 8 max_idle_conns_per_host = 9
+                    max_conns_per_host = 10 tls_handshake_timeout = "11ns" }
+    }"#;
+    config(&[start, blocks].concat())
+}

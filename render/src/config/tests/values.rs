@@ -1,7 +1,7 @@
 //! The types of values, their defaults, and mistakes in them.
 
 use super::*;
-use crate::program::Exit;
+use crate::exit::Exit;
 
 #[test]
 fn nothing_said_gives_the_defaults() {

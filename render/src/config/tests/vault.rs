@@ -13,20 +13,14 @@ fn by_default_only_the_address_and_verification_are_set() {
 
 #[test]
 fn each_key_reaches_the_backend() {
-    let it = config(
+    let it = with_client_blocks(
         r#"vault {
             address = "a" namespace = "b" token = "c" vault_agent_token_file = "d"
             renew_token = true unwrap_token = true client_user_agent = "e"
             default_lease_duration = "1ns" lease_renewal_threshold = 0.5
             k8s_auth_role_name = "f" k8s_service_account_token = "g"
             k8s_service_account_token_path = "h" k8s_service_mount_path = "i"
-            retry { backoff = "2ns" max_backoff = "3ns" attempts = 4 }
-            ssl { verify = false cert = "j" key = "k" ca_cert = "l" ca_path = "m"
-                  ca_cert_bytes = "n" server_name = "o" }
-            transport { dial_keep_alive = "5ns" dial_timeout = "6ns" disable_keep_alives = true
-                        idle_conn_timeout = "7ns" max_idle_conns = 8 max_idle_conns_per_host = 9
-                        max_conns_per_host = 10 tls_handshake_timeout = "11ns" }
-        }"#,
+        "#,
     );
     assert_eq!(
         given(&it),

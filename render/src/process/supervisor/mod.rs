@@ -12,11 +12,8 @@ use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
 use self::life::Outcome;
 use super::child::Child;
-use super::{Command, Environment, Signal};
-use crate::config::Variables;
-
-/// The exit code when the child cannot be started again: that of any failed run.
-const RESPAWN_FAILED: u8 = 14;
+use super::{Command, Environment, Signal, Variables};
+use crate::exit::Exit;
 
 /// The child of exec mode.
 #[derive(Clone, Debug, PartialEq)]
@@ -113,7 +110,7 @@ fn supervise(
             Ok(child) => child,
             Err(error) => {
                 log::error!(target: "child", "cannot start the child again: {error}");
-                return RESPAWN_FAILED;
+                return Exit::RunFailed as u8;
             }
         };
     }
