@@ -69,6 +69,12 @@ impl Key {
         Self(resolved.unwrap_or(absolute).into())
     }
 
+    /// Unlike a destination, a folder that is a link is followed.
+    pub fn of_folder(folder: &Path) -> Self {
+        let key = Self::of(folder);
+        sandbox::resolve(key.path()).map_or(key, |resolved| Self(resolved.into()))
+    }
+
     /// For one of several templates that emit into the same folder.
     pub fn among(&self, identity: &[u8]) -> Self {
         Self(self.0.join(format!("#{}", &digest(identity)[..16])).into())

@@ -12,7 +12,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::{Output, about};
 use crate::digest::digest;
 use crate::sandbox::Sandbox;
-use crate::write;
+use crate::write::{self, Candidate};
 
 const LONGEST_PART: usize = 240;
 
@@ -59,6 +59,23 @@ pub(super) fn clear_path(folder: &Path, path: &Path) -> io::Result<()> {
         }
     }
     write::create_parents(path)
+}
+
+/// Saves a stranger's file that a candidate will replace. Refusing instead would stop every run
+/// that has lost its state. Such a run meets its own files at each start, so only the first and the
+/// latest are kept.
+pub(super) fn set_aside(candidate: &Candidate) -> io::Result<()> {
+    let path = candidate.destination();
+    if !candidate.is_change || path.symlink_metadata().is_err() {
+        return Ok(());
+    }
+    let [first, latest] =
+        [".liveconf-kept", ".liveconf-last"].map(|it| write::hidden_beside(path, it));
+    let kept = if first.symlink_metadata().is_ok() { latest } else { first };
+    write::keep(path, &kept, candidate.is_in_place())
+        .map_err(|error| io::Error::new(error.kind(), format!("cannot keep it: {error}")))?;
+    warn!(target: "runner", "{path:?} is emitted over a file not known to be ours, kept as {kept:?}");
+    Ok(())
 }
 
 /// Makes the folder, even for no files, and refuses names that links would lead out of it.

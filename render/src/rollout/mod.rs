@@ -15,7 +15,7 @@ pub mod guard;
 pub mod journal;
 pub mod preview;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -50,15 +50,17 @@ pub struct Part {
     pub sensitive: bool,
 }
 
-impl TemplateConfig {
-    /// Removes what a killed run left.
-    pub fn remove_litter(&self) {
-        self.main_destination().inspect(|it| it.remove_litter());
-        self.rollout.destination_dir.as_deref().inspect(|it| write::remove_litter_below(it));
-        if self.rollout.check_command.is_some() {
-            check::View::remove_litter(self);
+/// Removes what a killed run left.
+pub fn remove_litter(templates: &[TemplateConfig]) {
+    let mut folders = BTreeSet::new();
+    for config in templates {
+        config.main_destination().inspect(|it| it.remove_litter());
+        folders.extend(config.rollout.destination_dir.as_deref());
+        if config.rollout.check_command.is_some() {
+            check::View::remove_litter(config);
         }
     }
+    folders.into_iter().for_each(write::remove_litter_below);
 }
 
 impl Output {
@@ -93,7 +95,7 @@ impl Part {
         for (destination, contents) in output.files(config) {
             let is_main = destination.path == config.destination.path;
             let staged = match config.rollout.destination_dir.as_ref().filter(|_| !is_main) {
-                Some(folder) => part.stage_emitted(folder, &destination, contents, known),
+                Some(folder) => part.stage_emitted(folder, &destination, contents),
                 None => destination.stage(contents, output.sensitive),
             };
             let naming = |error| if is_main { error } else { about(&destination.path, &error) };
@@ -112,7 +114,6 @@ impl Part {
         folder: &Path,
         destination: &Destination,
         contents: &[u8],
-        known: &Manifest,
     ) -> io::Result<Option<Candidate>> {
         let path = &destination.path;
         if emitted::is_blocked(path, &self.leftovers) {
@@ -122,11 +123,7 @@ impl Part {
             let staged = stand_in.stage(contents, self.sensitive)?;
             return Ok(staged.map(|candidate| candidate.bound_for(path.clone())));
         }
-        let staged = destination.stage(contents, self.sensitive)?;
-        if staged.is_some() && !known.has(name_in(folder, path)) && path.exists() {
-            log::warn!(target: "runner", "{path:?} is emitted over a file not known to be ours");
-        }
-        Ok(staged)
+        destination.stage(contents, self.sensitive)
     }
 
     /// Removes the leftovers that are in the way of candidates. The others outlast the install.
@@ -139,6 +136,23 @@ impl Part {
                 .map_err(|e| about(path, &e))?;
         }
         Ok(())
+    }
+
+    /// The emitted candidates' names.
+    pub fn changed_names<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a str> {
+        let names = self.candidates.iter().map(|it| name_in(folder, it.destination()));
+        names.filter(|name| self.manifest.has(name))
+    }
+
+    /// Saves the files with these sorted names, which no template is known to have written.
+    pub fn set_aside(&self, folder: &Path, names: &[String]) -> io::Result<()> {
+        self.candidates.iter().try_for_each(|candidate| {
+            let path = candidate.destination();
+            match names.binary_search_by(|it| it.as_str().cmp(name_in(folder, path))) {
+                Ok(_) => emitted::set_aside(candidate).map_err(|error| about(path, &error)),
+                Err(_) => Ok(()),
+            }
+        })
     }
 
     /// Syncs the candidates and gives up their descriptors, so that any number can wait.

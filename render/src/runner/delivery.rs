@@ -44,7 +44,9 @@ impl Runner {
                 self.deliver(delivery);
             }
             let job = &self.jobs[*id];
-            let staged = Part::stage(&job.config, output, &self.state.get(&job.key).emitted);
+            let staged = self
+                .check_emitted(*id, output)
+                .and_then(|()| Part::stage(&job.config, output, &self.state.get(&job.key).emitted));
             let staged = staged.and_then(|mut part| {
                 if job.may_wait() { part.close().map(|()| part) } else { Ok(part) }
             });
@@ -61,12 +63,18 @@ impl Runner {
 
     /// Whether a job's last run read a file whose new contents are not in place yet.
     pub(super) fn has_read_staged(&self, id: ReaderId, delivery: &Delivery) -> bool {
-        let parts = || delivery.rollouts.iter().flatten().filter(|(_, part)| part.is_change());
-        !delivery.staging_paths.is_empty()
-            && self.jobs[id].files.iter().any(|file| {
-                let key = Key::of(file.path());
-                parts().any(|(writer, _)| self.jobs[*writer].key == key)
-            })
+        let changes = delivery.rollouts.iter().flatten().filter(|(_, part)| part.is_change());
+        let mut writers = changes.map(|(writer, _)| &self.jobs[*writer]).peekable();
+        let files = &self.jobs[id].files;
+        if files.is_empty() || writers.peek().is_none() {
+            return false;
+        }
+        let read: Vec<_> = files.iter().map(|file| Key::of(file.path())).collect();
+        writers.any(|writer| {
+            let is_within =
+                |folder: &Key| read.iter().any(|it| it.path().starts_with(folder.path()));
+            read.contains(&writer.key) || writer.folder.as_ref().is_some_and(is_within)
+        })
     }
 
     pub(super) fn deliver(&mut self, delivery: &mut Delivery) {

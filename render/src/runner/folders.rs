@@ -1,9 +1,11 @@
-//! Which files of a `destination_dir` a job may remove.
+//! Which files of a `destination_dir` a job may replace or remove.
+
+use std::io;
 
 use super::Runner;
 use super::delivery::Rollout;
 use crate::data::ReaderId;
-use crate::rollout::name_in;
+use crate::rollout::{Output, name_in};
 
 impl Runner {
     /// A record that is kept under a `destination` says nothing of another `destination_dir`.
@@ -26,31 +28,50 @@ impl Runner {
         (0..self.jobs.len()).filter(|&other| other != id).filter(shares).collect()
     }
 
-    /// Spares the leftovers that were changed while the rollout waited, or that another template
-    /// has taken over, and clears the way for the candidates. Returns whether that worked.
+    /// Refuses an output that emits the `destination` of a template, its own included.
+    pub(super) fn check_emitted(&self, id: ReaderId, output: &Output) -> io::Result<()> {
+        let Some(folder) = &self.jobs[id].folder else { return Ok(()) };
+        let owners = self.jobs.iter().filter(|job| job.config.main_destination().is_some());
+        let mut names = owners.map(|job| name_in(folder.path(), job.key.path()));
+        names.find(|name| output.emitted.contains_key(*name)).map_or(Ok(()), |name| {
+            Err(io::Error::other(format!("{name:?} is emitted, and is also a destination")))
+        })
+    }
+
+    /// Readies the folders of a rollout that is about to go in. Returns whether that worked.
     pub(super) fn prepare_folders(&mut self, rollout: &mut Rollout) -> bool {
-        for position in 0..rollout.len() {
-            let id = rollout[position].0;
-            let Some(folder) = self.jobs[id].config.rollout.destination_dir.clone() else {
-                continue;
-            };
-            let mut leftovers = std::mem::take(&mut rollout[position].1.leftovers);
+        (0..rollout.len()).all(|position| {
+            let outcome = self.prepare_folder(rollout, position);
+            outcome.map_err(|error| self.fail_write(rollout[position].0, error)).is_ok()
+        })
+    }
+
+    /// Spares the leftovers that were changed while the rollout waited, or that another template
+    /// has taken over. Then clears the way for the candidates, and saves what strangers had there.
+    fn prepare_folder(&mut self, rollout: &mut Rollout, position: usize) -> io::Result<()> {
+        let (id, part) = &mut rollout[position];
+        let (id, job) = (*id, &self.jobs[*id]);
+        let Some(folder) = &job.config.rollout.destination_dir else { return Ok(()) };
+        let known = &self.state.get(&job.key).emitted;
+        let mut leftovers = std::mem::take(&mut part.leftovers);
+        leftovers.retain(|path| known.owns(folder, name_in(folder, path)));
+        let is_strange =
+            |name: &&str| !known.has(name) && folder.join(name).symlink_metadata().is_ok();
+        let mut strange: Vec<_> =
+            part.changed_names(folder).filter(is_strange).map(String::from).collect();
+        if !leftovers.is_empty() || !strange.is_empty() {
             for other in self.neighbours(id) {
-                let theirs = match rollout.iter().find(|(member, _)| *member == other) {
-                    Some((_, part)) => &part.manifest,
-                    None => &self.state.get(&self.jobs[other].key).emitted,
-                };
-                leftovers.retain(|path| !theirs.has(name_in(&folder, path)));
-            }
-            let known = &self.state.get(&self.jobs[id].key).emitted;
-            leftovers.retain(|path| known.owns(&folder, name_in(&folder, path)));
-            let part = &mut rollout[position].1;
-            part.leftovers = leftovers;
-            if let Err(error) = part.make_way(&folder) {
-                self.fail_write(id, error);
-                return false;
+                let written = &self.state.get(&self.jobs[other].key).emitted;
+                let staged = rollout.iter().find(|(member, _)| *member == other);
+                let wanted = staged.map_or(written, |(_, part)| &part.manifest);
+                leftovers.retain(|path| !wanted.has(name_in(folder, path)));
+                strange.retain(|name| !written.has(name));
             }
         }
-        true
+        strange.sort();
+        let part = &mut rollout[position].1;
+        part.leftovers = leftovers;
+        part.make_way(folder)?;
+        part.set_aside(folder, &strange)
     }
 }

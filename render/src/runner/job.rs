@@ -127,7 +127,7 @@ impl Job {
         let job = Self {
             name,
             key: Key::of(destination),
-            folder: config.rollout.destination_dir.as_deref().map(Key::of),
+            folder: config.rollout.destination_dir.as_deref().map(Key::of_folder),
             members: [id].into(),
             config,
             text,

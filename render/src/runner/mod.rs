@@ -7,7 +7,7 @@
 //! | `running` | Running a job, and what follows from each outcome |
 //! | `reloading` | Taking up the jobs of a config |
 //! | `delivery` | Writing the outputs of a round |
-//! | `folders` | Which files of a `destination_dir` a job may remove |
+//! | `folders` | Which files of a `destination_dir` a job may replace or remove |
 //! | `certificates` | Acting on what `pkiCert` has found on disk |
 //! | `safeguards` | Outputs that wait for a check, or are held back |
 //! | `commands` | The commands that are owed, run one at a time beside the runner |

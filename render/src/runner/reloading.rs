@@ -10,6 +10,7 @@ use super::agenda::{self, Agenda, Task};
 use super::job::Job;
 use super::{Failure, Runner};
 use crate::config::Config;
+use crate::rollout;
 
 impl Runner {
     /// Moves to a new config, or changes nothing if there is a fault in it.
@@ -51,7 +52,7 @@ impl Runner {
             if is_first {
                 self.finish_bundles()?;
             }
-            self.jobs.iter().for_each(|job| job.config.remove_litter());
+            rollout::remove_litter(&self.config.templates);
         }
         self.arrange_sharing(is_first);
         if self.config.vault.keeps_token_alive

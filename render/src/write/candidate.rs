@@ -62,7 +62,8 @@ impl Candidate {
         if self.settings.backup
             && self.has_old
             && self.is_change
-            && let Err(error) = back_up(self.destination(), self.is_in_place())
+            && let Err(error) =
+                keep(self.destination(), &backup_path(self.destination()), self.is_in_place())
         {
             warn!(target: "runner", "cannot back up {:?}: {error}", self.destination());
         }
@@ -158,16 +159,20 @@ fn write_into(destination: &Path, contents: &[u8]) -> io::Result<()> {
     file.sync_all()
 }
 
-/// A second name for the old file keeps its mode and owner, and needs no room on the disk.
-fn back_up(destination: &Path, must_copy: bool) -> io::Result<()> {
-    let backup = backup_path(destination);
-    let second = staging_path(&backup);
-    staged::remove_litter(&backup);
+/// Keeps a file that is about to be replaced, as `kept`. A second name has its mode and owner, and
+/// needs no room on the disk, but is refused for another user's file.
+pub fn keep(file: &Path, kept: &Path, must_copy: bool) -> io::Result<()> {
+    let second = staging_path(kept);
+    staged::remove_litter(kept);
+    let copy = || fs::copy(file, &second).map(drop);
     let made = match must_copy {
-        true => fs::copy(destination, &second).map(drop),
-        false => fs::hard_link(destination, &second),
+        true => copy(),
+        false => fs::hard_link(file, &second).or_else(|error| match error.kind() {
+            ErrorKind::PermissionDenied => copy(),
+            _ => Err(error),
+        }),
     };
-    let renamed = made.and_then(|()| fs::rename(&second, &backup));
+    let renamed = made.and_then(|()| fs::rename(&second, kept));
     // A rename does nothing when both names are already one file.
     let _ = fs::remove_file(&second);
     renamed

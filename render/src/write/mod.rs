@@ -17,10 +17,10 @@ use std::path::{Path, PathBuf};
 
 use self::access::Access;
 pub use self::access::{group_id, user_id};
-pub use self::candidate::{Candidate, install, overwrite};
+pub use self::candidate::{Candidate, install, keep, overwrite};
 pub use self::durable::{sync_all, sync_folders_of};
 use self::staged::Staged;
-pub use self::staged::{companion, remove_litter_below, staging_path};
+pub use self::staged::{companion, hidden_beside, remove_litter_below, staging_path};
 use crate::digest::digest;
 
 /// Where a template's output goes, and how.

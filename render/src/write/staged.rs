@@ -121,7 +121,7 @@ pub fn companion(target: &Path, suffix: &str) -> PathBuf {
 }
 
 /// Long names are cut. Two that become one only take turns.
-fn hidden_beside(path: &Path, suffix: &str) -> PathBuf {
+pub fn hidden_beside(path: &Path, suffix: &str) -> PathBuf {
     let name = path.file_name().unwrap_or_default().as_bytes();
     let kept = &name[..name.len().min(LONGEST_NAME - suffix.len() - 1)];
     path.with_file_name(OsStr::from_bytes(&[b".", kept, suffix.as_bytes()].concat()))

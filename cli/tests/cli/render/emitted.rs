@@ -287,3 +287,52 @@ fn a_name_that_a_backup_would_replace_is_refused() {
     scratch.emit("a b.bak").success();
     assert_eq!(scratch.files_in("dir"), "a b.bak");
 }
+
+#[test]
+fn a_strangers_file_is_kept_when_its_name_is_emitted() {
+    for settings in ["", "in_place = true", "check_command = \"true\""] {
+        let scratch = site(settings);
+        for text in ["first", "second", "third"] {
+            scratch.write("dir/a", text);
+            scratch.emit("a b").fails(0, "kept as \"dir/.a.liveconf-");
+            assert_eq!(scratch.read("dir/a"), "a\n");
+            scratch.emit("b").success();
+        }
+        assert_eq!(scratch.files_in("dir"), ".a.liveconf-kept .a.liveconf-last b");
+        let kept = ["kept", "last"].map(|it| scratch.read(&format!("dir/.a.liveconf-{it}")));
+        assert_eq!(kept, ["first", "third"]);
+    }
+}
+
+#[test]
+fn a_neighbours_file_is_no_strangers() {
+    let scratch = neighbours([""; 2]);
+    scratch.write("first.tpl", &scratch.read("first.tpl").replace("\\n", "!"));
+    scratch.emit_both("", "x").success();
+    scratch.emit_both("x", "").success();
+    assert_eq!((scratch.files_in("dir"), scratch.read("dir/x")), ("x".into(), "x!".into()));
+}
+
+#[test]
+fn a_destination_cannot_be_emitted() {
+    let scratch = site("destination = \"./dir/index\"");
+    let other = "\ntemplate { contents = \"text\"  destination = \"dir/other\" }";
+    scratch.write("config", &(scratch.read("config") + other));
+    scratch.emit("a").success();
+    for name in ["index", "other"] {
+        scratch.emit(name).fails(14, "is emitted, and is also a destination");
+    }
+    assert_eq!(scratch.files_in("dir"), "a index other");
+    assert_eq!(scratch.read("dir/other"), "text");
+}
+
+#[test]
+fn a_template_reads_what_an_earlier_one_has_just_emitted() {
+    let scratch = site("");
+    scratch.write("reader", "<{{ file `dir/a` }}>");
+    for text in ["new", "newer"] {
+        scratch.write("in", &format!("{{{{ emit `a` `{text}` }}}}"));
+        scratch.render("-once -config config", &["reader:whole"]).success();
+        assert_eq!(scratch.read("whole"), format!("<{text}>"));
+    }
+}
