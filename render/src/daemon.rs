@@ -147,7 +147,8 @@ impl<'a> Daemon<'a> {
             // A new child reads the files as they are.
             self.runner.forget_changes();
             if let Some(started_with) = wanted {
-                let supervisor = Supervisor::start(started_with.0.clone(), started_with.1.clone())?;
+                let (settings, variables) = started_with.clone();
+                let supervisor = Supervisor::start(settings, variables, self.runner.child_reads())?;
                 self.child = Some(Child { supervisor, started_with });
             }
         }

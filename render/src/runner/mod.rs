@@ -49,6 +49,7 @@ use self::sharing::Sharing;
 use crate::config::Config;
 use crate::data::Data;
 use crate::host::Host;
+use crate::process::ChildReads;
 use crate::state::State;
 
 /// How long commands wait for first answers, so that one shared by several templates runs once.
@@ -123,6 +124,11 @@ impl Runner {
         &self.config
     }
 
+    /// For the supervisor of the child, so that no bundle is replaced under it.
+    pub fn child_reads(&self) -> ChildReads {
+        self.waiting.child_reads.clone()
+    }
+
     /// Does all that is due, without waiting.
     pub fn step(&mut self) {
         let now = Instant::now();
@@ -153,7 +159,7 @@ impl Runner {
         select.recv(self.commands.outcomes());
         select.recv(self.waiting.checker.bell());
         if !self.failures.is_empty() {
-            return None;
+            return self.waiting.next_turn;
         }
         for watcher in self.host.data.watchers() {
             select.recv(watcher.ready());
@@ -165,7 +171,7 @@ impl Runner {
             Some(since) => Some(since + COMMAND_GATHERING),
             None => self.commands.next_start(),
         };
-        [self.agenda.next(), commands].into_iter().flatten().min()
+        [self.agenda.next(), commands, self.waiting.next_turn].into_iter().flatten().min()
     }
 
     /// Whether every file is written, and their commands have had their turn.
@@ -176,6 +182,10 @@ impl Runner {
 
     /// Whether a file has changed, and its command has had its turn, since the last call.
     pub fn take_change(&mut self) -> bool {
+        // Under constant change, each reload would put off the bundle again.
+        if self.waiting.next_turn.is_some() {
+            return false;
+        }
         let served = self.changed_at.take_if(|(first, _)| self.commands.has_served(*first));
         if let Some((_, last)) = served.filter(|(_, last)| !self.commands.has_served(*last)) {
             self.changed_at = Some((last, last));

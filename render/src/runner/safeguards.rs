@@ -1,5 +1,5 @@
 //! What can keep a complete output from its destination: `max_shrink`, `check_command`, and a
-//! command that is running while a bundle would change under it.
+//! command or a child that may be reading while a bundle would change under it.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -11,6 +11,7 @@ use super::delivery::Rollout;
 use super::job::Progress;
 use super::{Failure, Runner};
 use crate::data::ReaderId;
+use crate::process::ChildReads;
 use crate::rollout::Output;
 use crate::rollout::check::{self, Checker, Refusal, Ticket, View};
 use crate::rollout::guard::{self, Shrinkage};
@@ -22,6 +23,9 @@ const WORD_POLL: Duration = Duration::from_millis(500);
 #[derive(Default)]
 pub struct Waiting {
     pub checker: Checker,
+    pub child_reads: ChildReads,
+    /// When the bundles that wait for the child alone may go in.
+    pub next_turn: Option<Instant>,
     rollouts: BTreeMap<ReaderId, Entry>,
 }
 
@@ -58,6 +62,7 @@ impl Waiting {
     pub fn clear(&mut self) {
         self.checker.clear();
         self.rollouts.clear();
+        self.next_turn = None;
     }
 }
 
@@ -141,7 +146,11 @@ impl Runner {
                 return None;
             }
         };
-        if check.is_none() && self.may_install(lead) {
+        // With no check it is a bundle, and only `advance_waiting` keeps the child from reading.
+        if check.is_none()
+            && !self.commands.is_running()
+            && !self.waiting.child_reads.has_had_child()
+        {
             return Some(rollout);
         }
         self.waiting.rollouts.insert(lead, Entry { rollout, check, is_outdated: false });
@@ -158,11 +167,6 @@ impl Runner {
         }
     }
 
-    /// A command may be reloading a server, which must not meet half a bundle.
-    fn may_install(&self, lead: ReaderId) -> bool {
-        self.jobs[lead].config.rollout.bundle.is_none() || !self.commands.is_running()
-    }
-
     /// Takes the checkers' verdicts, and puts in place what no longer has to wait.
     pub(super) fn advance_waiting(&mut self) {
         while let Some((ticket, verdict)) = self.waiting.checker.take_verdict() {
@@ -176,8 +180,16 @@ impl Runner {
             }
         }
         let passed = self.waiting.rollouts.iter().filter(|(_, entry)| entry.check.is_none());
-        let ready: Vec<_> =
-            passed.map(|(&lead, _)| lead).filter(|&it| self.may_install(it)).collect();
+        let (bundles, mut ready): (Vec<_>, Vec<_>) = passed
+            .map(|(&lead, _)| lead)
+            .partition(|&lead| self.jobs[lead].config.rollout.bundle.is_some());
+        // Neither the child nor a server that a command reloads may meet half a bundle.
+        let child_reads = self.child_reads();
+        let lull = (!bundles.is_empty() && !self.commands.is_running()).then(|| child_reads.lull());
+        self.waiting.next_turn = lull.as_ref().and_then(|lull| lull.reads_until());
+        if lull.is_some() && self.waiting.next_turn.is_none() {
+            ready.extend(bundles);
+        }
         if !ready.is_empty() {
             let rollouts = ready.into_iter().map(|lead| self.take_waiting(lead)).collect();
             self.install(rollouts);

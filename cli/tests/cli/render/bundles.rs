@@ -183,3 +183,22 @@ fn a_write_in_place_is_taken_back_too() {
     scratch.render("-once -config config", &[]).fails(14, "another process changed");
     assert_eq!(scratch.read("a") + &scratch.read("b"), "00");
 }
+
+/// A slow machine only widens the gap.
+#[test]
+fn the_child_has_a_second_to_read_before_the_next_replacement() {
+    let child = "trap 'cat a b >> seen' USR1; cat a b >> seen; while :; do sleep 0.02; done";
+    for signal in ["", "reload_signal = \"SIGUSR1\""] {
+        let config = pair("key", [""; 2]) + &format!("exec {{ command = {child:?} {signal} }}");
+        let site = Site::with(&[("config", &config)]);
+        site.consul.put_keys([("in-a", "1"), ("in-b", "1")]);
+        let _daemon = site.daemon("-config config", &[]);
+        site.scratch.becomes("seen", "11");
+        site.put("in-a", "2", ("seen", "1121"));
+        site.put("in-b", "2", ("seen", "112122"));
+        // A rename sets the time of the last change, by a clock that ticks in milliseconds.
+        let [a, b] = ["a", "b"].map(|name| site.scratch.path(name).metadata().unwrap());
+        let apart = (b.ctime() - a.ctime()) * 1000 + (b.ctime_nsec() - a.ctime_nsec()) / 1_000_000;
+        assert!(apart > 950, "{apart} ms");
+    }
+}

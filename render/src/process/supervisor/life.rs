@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use crossbeam_channel::{Receiver, at, never, select_biased};
 
-use super::{Child, ChildSettings, Request};
+use super::{Child, ChildReads, ChildSettings, Request};
 
 pub(super) struct Outcome {
     pub code: u8,
@@ -13,8 +13,13 @@ pub(super) struct Outcome {
 }
 
 /// Serves requests until the child and its whole group have ended.
-pub(super) fn follow(child: Child, settings: &ChildSettings, inbox: &Receiver<Request>) -> Outcome {
-    let mut life = Life { child, settings, plan: None, phase: Phase::Running };
+pub(super) fn follow(
+    child: Child,
+    settings: &ChildSettings,
+    reads: &ChildReads,
+    inbox: &Receiver<Request>,
+) -> Outcome {
+    let mut life = Life { child, settings, reads, plan: None, phase: Phase::Running };
     life.serve(inbox);
     let (sent, deadline) = match life.phase {
         Phase::Ending(deadline) => (settings.kill_signal, deadline),
@@ -51,6 +56,7 @@ impl Phase {
 struct Life<'a> {
     child: Child,
     settings: &'a ChildSettings,
+    reads: &'a ChildReads,
     plan: Option<Plan>,
     phase: Phase,
 }
@@ -113,7 +119,7 @@ impl Life<'_> {
             self.phase = Phase::Killed;
         } else if self.plan == Some(Plan::Reload) {
             if let Some(Some(signal)) = reload_signal {
-                self.child.signal(signal);
+                self.reads.begin(|| self.child.signal(signal));
             }
             (self.plan, self.phase) = (None, Phase::Running);
         } else {

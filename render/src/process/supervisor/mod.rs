@@ -12,7 +12,7 @@ use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
 use self::life::Outcome;
 use super::child::Child;
-use super::{Command, Environment, Signal, Variables};
+use super::{ChildReads, Command, Environment, Signal, Variables};
 use crate::exit::Exit;
 
 /// The child of exec mode.
@@ -44,18 +44,22 @@ enum Request {
 }
 
 impl Supervisor {
-    pub fn start(settings: ChildSettings, variables: Variables) -> io::Result<Self> {
+    pub fn start(
+        settings: ChildSettings,
+        variables: Variables,
+        reads: ChildReads,
+    ) -> io::Result<Self> {
         let ((requests, inbox), (exit, exited)) = (unbounded(), bounded(1));
         let (refuse, refusal) = bounded(1);
         let _exit = exit.clone();
-        let thread = thread::Builder::new().name("supervisor".into()).spawn(move || {
-            match Child::spawn(&settings, &variables) {
-                Ok(child) => {
-                    drop(refuse);
-                    let _ = exit.send(supervise(child, &settings, &variables, &inbox));
-                }
-                Err(error) => drop(refuse.send(error)),
+        let thread = thread::Builder::new().name("supervisor".into()).spawn(move || match reads
+            .begin(|| Child::spawn(&settings, &variables))
+        {
+            Ok(child) => {
+                drop(refuse);
+                let _ = exit.send(supervise(child, &settings, &variables, &reads, &inbox));
             }
+            Err(error) => drop(refuse.send(error)),
         })?;
         match refusal.recv() {
             Ok(error) => Err(error),
@@ -92,10 +96,11 @@ fn supervise(
     mut child: Child,
     settings: &ChildSettings,
     variables: &Variables,
+    reads: &ChildReads,
     inbox: &Receiver<Request>,
 ) -> u8 {
     loop {
-        let Outcome { code, restart } = life::follow(child, settings, inbox);
+        let Outcome { code, restart } = life::follow(child, settings, reads, inbox);
         // The next child reads the newest files anyway, but a request to end still counts.
         let ends = |request| match request {
             Request::FilesChanged => false,
@@ -106,7 +111,7 @@ fn supervise(
             log::info!(target: "child", "exited with code {code}");
             return code;
         }
-        child = match Child::spawn(settings, variables) {
+        child = match reads.begin(|| Child::spawn(settings, variables)) {
             Ok(child) => child,
             Err(error) => {
                 log::error!(target: "child", "cannot start the child again: {error}");

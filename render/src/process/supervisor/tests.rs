@@ -22,8 +22,7 @@ impl Script {
         let line = format!("cd {}; exec 2>/dev/null; {script}", folder.path().display());
         let mut settings = settings(&line);
         adjust(&mut settings);
-        let script =
-            Self { supervisor: Some(Supervisor::start(settings, vec![]).unwrap()), folder };
+        let script = Self { supervisor: Some(start(settings).unwrap()), folder };
         script.expect("start");
         script
     }
@@ -64,6 +63,10 @@ fn settings(line: &str) -> ChildSettings {
     }
 }
 
+fn start(settings: ChildSettings) -> io::Result<Supervisor> {
+    Supervisor::start(settings, Vec::new(), ChildReads::default())
+}
+
 fn usr1() -> Signal {
     Signal::parse("SIGUSR1").unwrap()
 }
@@ -76,7 +79,7 @@ fn the_exit_code_is_the_childs() {
 
 #[test]
 fn a_missing_program_does_not_start() {
-    let error = Supervisor::start(settings("/no/such/program"), vec![]).err().unwrap();
+    let error = start(settings("/no/such/program")).err().unwrap();
     assert_eq!(error.kind(), io::ErrorKind::NotFound);
 }
 
