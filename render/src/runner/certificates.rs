@@ -30,12 +30,10 @@ impl Runner {
 
     pub(super) fn settle_certificates(&mut self, now: Instant) {
         let (certificates, date) = (&mut self.host.certificates, SystemTime::now());
-        if !self.config.once {
-            certificates.replace_due(date);
-        }
+        certificates.replace_due(date, self.config.once);
         let outdated = certificates.settle(self.config.vault.renewal_threshold, &mut self.state);
         self.state.save();
-        if let Some(due) = certificates.next_due().filter(|_| !self.config.once) {
+        if let Some(due) = certificates.next_due() {
             let sleep = due.duration_since(date).unwrap_or_default().min(LONGEST_SLEEP);
             self.agenda.set(Task::Certificates, now + sleep);
         }

@@ -223,3 +223,21 @@ fn a_reused_certificate_that_falls_due_in_an_outage_says_how_long_it_has_left() 
     site.proxy.forward();
     wait_for("a new certificate", || site.scratch.read("out") != old);
 }
+
+#[test]
+fn a_start_in_an_outage_says_how_long_a_due_certificate_has_left() {
+    let site = site("ec");
+    site.scratch.write("in", &with(WEB, "{{ .Cert }}{{ .Key }}"));
+    site.scratch.write("c.hcl", "vault { lease_renewal_threshold = 0.000001 }");
+    site.once(&["in:out"]);
+    for flags in ["-config c.hcl -once", "-config c.hcl"] {
+        let old = site.scratch.read("out");
+        site.proxy.refuse();
+        let daemon = site.daemon(flags, &["in:out"]);
+        daemon.logs("[WARN] (view) Vault has not replaced a certificate");
+        daemon.logs("out\", which has 23h left");
+        assert_eq!(site.scratch.read("out"), old);
+        site.proxy.forward();
+        wait_for("a new certificate", || site.scratch.read("out") != old);
+    }
+}

@@ -36,10 +36,7 @@ pub fn is_checkable(request: &Write) -> bool {
 }
 
 pub fn fits(certificate: &TbsCertificate, request: &Write, now: SystemTime) -> bool {
-    let subject = |id: ObjectIdentifier| -> BTreeSet<_> {
-        let values = certificate.subject().iter().filter(|attribute| attribute.oid == id);
-        values.map(|attribute| String::from_utf8_lossy(attribute.value.value()).into()).collect()
-    };
+    let subject = |id| subject(certificate, id);
     let one = |name| BTreeSet::from_iter(request.get(name).map(String::from));
     let end = certificate.validity().not_after.to_system_time();
     let holds = |name, check: &dyn Fn(&str) -> Option<bool>| {
@@ -59,6 +56,12 @@ pub fn fits(certificate: &TbsCertificate, request: &Write, now: SystemTime) -> b
             let key = certificate.subject_public_key_info().to_der().ok()?;
             Some(memchr::memmem::find(&pem::blocks(csr.as_bytes()).first()?.der, &key).is_some())
         })
+}
+
+/// The values of one attribute of its subject.
+pub fn subject(certificate: &TbsCertificate, id: ObjectIdentifier) -> BTreeSet<String> {
+    let values = certificate.subject().iter().filter(|attribute| attribute.oid == id);
+    values.map(|attribute| String::from_utf8_lossy(attribute.value.value()).into()).collect()
 }
 
 /// Whether a key with this PEM label has the form that the request asks for.

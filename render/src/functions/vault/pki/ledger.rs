@@ -15,7 +15,7 @@ use liveconf_template::Str;
 use log::{info, warn};
 
 use super::fit;
-use super::recover::{Stock, recover};
+use super::recover::{Recovered, Stock, recover};
 use super::value::Parts;
 use crate::data::fingerprint;
 use crate::functions::vault::request::Write;
@@ -34,6 +34,8 @@ pub struct Use {
 
 pub(super) enum Served {
     Issued(Str),
+    /// Nothing, while Vault is asked.
+    Awaited,
     Held {
         lacked: Rc<Cell<bool>>,
         is_trial: bool,
@@ -45,6 +47,8 @@ pub(super) enum Served {
 #[derive(Default)]
 pub struct Certificates {
     entries: HashMap<Write, Entry>,
+    /// What each template writes, by destination.
+    files: HashMap<Key, Files>,
     /// In the order of their calls, which is likely to be that of their certificates in a file.
     unsettled: Vec<Write>,
     /// The templates to run again, by destination.
@@ -57,17 +61,28 @@ struct Entry {
     readers: HashSet<Key>,
     /// The readers that can do with `held`, though it is not whole.
     content: HashSet<Key>,
-    files: Vec<PathBuf>,
+    /// The readers whose files are searched, each with how many of those it had.
+    places: Vec<(Key, usize)>,
     has_new_files: bool,
     is_lacking: bool,
-    held: Option<Held>,
+    held: Option<Rc<Parts>>,
+    /// The end of a certificate in the files that was due when it was found.
+    lapses: Option<SystemTime>,
+    /// That of `held`, or of the one that lapses once Vault is asked.
+    term: Option<Term>,
     is_issuing: bool,
-    /// Whether a template has been given `held` since it was last found to be due.
+    /// Whether a template has made the call, with no new certificate, since it was last due.
     is_overdue: bool,
 }
 
-struct Held {
-    parts: Rc<Parts>,
+/// In the order in which they became known.
+#[derive(Default)]
+struct Files {
+    paths: Vec<PathBuf>,
+    known: HashSet<PathBuf>,
+}
+
+struct Term {
     /// When to replace it and, from then on, when to say that it has not been.
     due: SystemTime,
     expires: SystemTime,
@@ -85,7 +100,7 @@ impl Certificates {
     }
 
     pub(super) fn held(&self, request: &Write) -> Option<Rc<Parts>> {
-        Some(self.entries.get(request)?.held.as_ref()?.parts.clone())
+        self.entries.get(request)?.held.clone()
     }
 
     pub(super) fn suffices(&self, request: &Write, reader: Option<&Key>) -> bool {
@@ -106,18 +121,26 @@ impl Certificates {
         side_files: &[PathBuf],
     ) -> BTreeMap<String, String> {
         let mut purposes = BTreeMap::new();
+        let files = self.files.entry(reader.clone()).or_default();
+        if uses.iter().any(|it| matches!(it.served, Served::Held { .. })) {
+            files.add([reader.path().into()].iter().chain(side_files));
+        }
         for Use { request, served } in uses.into_iter().filter(|it| fit::is_checkable(&it.request))
         {
             let entry = self.entries.entry(request.clone()).or_default();
             entry.readers.insert(reader.clone());
             let certificate = match served {
                 Served::Issued(certificate) => {
-                    entry.held = None;
+                    (entry.held, entry.term) = (None, None);
                     Some(certificate)
+                }
+                Served::Awaited => {
+                    entry.is_overdue = true;
+                    None
                 }
                 Served::Held { lacked, is_trial, is_certain } => {
                     entry.is_overdue = entry.is_issuing;
-                    entry.add_files([reader.path().into()].iter().chain(side_files));
+                    entry.note_files(reader, files.paths.len());
                     if lacked.get() {
                         entry.content.remove(reader);
                         entry.is_lacking |= is_certain;
@@ -137,21 +160,25 @@ impl Certificates {
 
     /// Searches and decides, and returns the destinations whose templates must run again.
     pub fn settle(&mut self, threshold: f64, state: &mut State) -> HashSet<Key> {
-        let mut stock = Stock::default();
+        let (mut stock, now) = (Default::default(), SystemTime::now());
         for request in std::mem::take(&mut self.unsettled) {
-            let found = self.search(&request, threshold, state, &mut stock);
+            let mut found = self.search(&request, threshold, state, &mut stock);
             let Some(entry) = self.entries.get_mut(&request) else { continue };
             let is_lacking = std::mem::take(&mut entry.is_lacking);
             entry.has_new_files = false;
-            if let Some(found) = found {
-                let due = entry.held.as_ref().map_or(found.due, |held| held.due);
-                self.next_due = self.next_due.into_iter().chain([due]).min();
-                entry.held = Some(Held { due, ..found });
+            let lapsing = found.take_if(|it| entry.held.is_none() && it.due <= now);
+            entry.lapses = entry.lapses.max(lapsing.map(|it| it.expires));
+            if let Some(Recovered { parts, due, expires }) = found {
+                entry.held = Some(parts.into());
+                entry.term.get_or_insert(Term { due, expires });
             } else if is_lacking {
                 (entry.is_issuing, entry.held) = (true, None);
+                entry.term = entry.lapses.map(|expires| Term { due: now + GRACE, expires });
             } else {
                 continue;
             }
+            let due = entry.term.as_ref().map(|term| term.due);
+            self.next_due = self.next_due.into_iter().chain(due).min();
             self.outdated.extend(entry.readers.iter().cloned());
         }
         std::mem::take(&mut self.outdated)
@@ -163,20 +190,23 @@ impl Certificates {
     }
 
     /// Has Vault asked for those that are due. They are served until it answers, with warnings.
-    pub fn replace_due(&mut self, now: SystemTime) {
+    /// A run that renders `once` only warns.
+    pub fn replace_due(&mut self, now: SystemTime, once: bool) {
         if self.next_due.take_if(|due| *due <= now).is_none() {
             return;
         }
         for entry in self.entries.values_mut() {
-            let Some(held) = &mut entry.held else { continue };
-            if held.due <= now {
+            let Some(term) = entry.term.as_mut().filter(|_| entry.is_issuing || !once) else {
+                continue;
+            };
+            if term.due <= now {
                 // The request may have come from a secret, so a destination names it.
                 let place = entry.readers.iter().map(Key::path).min().unwrap_or("".as_ref());
-                let left = held.expires.duration_since(now).unwrap_or_default();
+                let left = term.expires.duration_since(now).unwrap_or_default();
                 let life = life_left(left);
                 if !std::mem::replace(&mut entry.is_issuing, true) {
                     info!(target: "view", "replacing a certificate for {place:?}, which {life}");
-                    held.due = now + GRACE;
+                    term.due = now + GRACE;
                 } else {
                     // If not, its templates have stopped making the call, or have yet to run.
                     if std::mem::take(&mut entry.is_overdue) {
@@ -185,52 +215,68 @@ impl Certificates {
                         continue;
                     }
                     let pause = if left.is_zero() { Duration::from_mins(5) } else { left / 4 };
-                    held.due = now + pause.clamp(GRACE, Duration::from_hours(1));
+                    term.due = now + pause.clamp(GRACE, Duration::from_hours(1));
                 }
                 self.outdated.extend(entry.readers.iter().cloned());
             }
-            self.next_due = self.next_due.into_iter().chain([held.due]).min();
+            self.next_due = self.next_due.into_iter().chain([term.due]).min();
         }
     }
 
-    /// More than the entry holds, if its new files give that.
+    /// More than the entry holds, if its new files give that. Requests that search the same files
+    /// share the stock.
     fn search(
         &self,
         request: &Write,
         threshold: f64,
         state: &mut State,
-        stock: &mut Stock,
-    ) -> Option<Held> {
+        (stocked, stock): &mut (Vec<(Key, usize)>, Stock),
+    ) -> Option<Recovered> {
         let entry = self.entries.get(request).filter(|it| it.has_new_files)?;
-        let purposes: BTreeMap<_, _> =
-            entry.readers.iter().flat_map(|key| state.get(key).certificates.clone()).collect();
+        if *stocked != entry.places {
+            let files = entry.places.iter().filter_map(|(reader, _)| self.files.get(reader));
+            *stock = Stock::of(files.flat_map(|files| &files.paths));
+            stocked.clone_from(&entry.places);
+        }
         let purpose = fingerprint(request.arguments());
+        let mut is_anothers = |digest: String| {
+            let is_known =
+                |key| state.get(key).certificates.get(&digest).is_some_and(|it| *it != purpose);
+            entry.readers.iter().any(is_known)
+        };
         let is_free = |certificate: &Str| match entry.certificate() {
             Some(own) => own == certificate,
             None => {
                 !entry.is_issuing
-                    && purposes.get(&digest(certificate)).is_none_or(|known| *known == purpose)
+                    && !is_anothers(digest(certificate))
                     && self.entries.values().all(|other| other.certificate() != Some(certificate))
             }
         };
         let share = if threshold > 0.0 && threshold < 1.0 { threshold } else { 1.0 - JITTER };
         let share = share * (1.0 - JITTER * fastrand::f64());
-        let found = recover(stock.load(&entry.files), request, share, is_free)?;
-        let is_new = entry.held.as_ref().is_none_or(|held| *held.parts != found.parts);
-        is_new.then(|| Held { parts: found.parts.into(), due: found.due, expires: found.expires })
+        recover(stock, request, share, is_free)
+            .filter(|it| entry.held.as_deref() != Some(&it.parts))
     }
 }
 
 impl Entry {
     fn certificate(&self) -> Option<&Str> {
-        self.held.as_ref()?.parts.certificate.as_ref()
+        self.held.as_ref()?.certificate.as_ref()
     }
 
-    fn add_files<'f>(&mut self, files: impl Iterator<Item = &'f PathBuf>) {
-        let mut known: HashSet<&PathBuf> = self.files.iter().collect();
-        let new: Vec<_> = files.filter(|file| known.insert(file)).cloned().collect();
-        self.has_new_files |= !new.is_empty();
-        self.files.extend(new);
+    fn note_files(&mut self, reader: &Key, count: usize) {
+        match self.places.iter_mut().find(|(known, _)| known == reader) {
+            Some((_, known)) if *known == count => return,
+            Some((_, known)) => *known = count,
+            None => self.places.push((reader.clone(), count)),
+        }
+        self.has_new_files = true;
+    }
+}
+
+impl Files {
+    fn add<'f>(&mut self, paths: impl Iterator<Item = &'f PathBuf>) {
+        self.paths.extend(paths.filter(|&path| self.known.insert(path.clone())).cloned());
     }
 }
 

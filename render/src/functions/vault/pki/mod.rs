@@ -60,6 +60,7 @@ fn certificate(host: &mut Host, request: Write) -> Result<Option<Value>> {
     let (run, held) = (&mut host.run, host.certificates.held(&request));
     let is_misled = run.may_be_misled();
     if held.is_none() && (is_issuing || is_misled) {
+        run.certificates.extend(is_issuing.then_some(Use { request, served: Served::Awaited }));
         return Ok(None);
     }
     run.sensitive = true;

@@ -5,9 +5,11 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use foldhash::{HashMap, HashSet};
 use liveconf_template::Str;
 use rustls::crypto::ring::sign::any_supported_type;
 use rustls::pki_types::PrivateKeyDer;
+use x509_cert::der::oid::db::rfc4519;
 use x509_cert::der::{Decode, Encode};
 use x509_cert::ext::pkix::{AuthorityKeyIdentifier, BasicConstraints, SubjectKeyIdentifier};
 use x509_cert::{Certificate, TbsCertificate};
@@ -30,54 +32,83 @@ struct Found {
     fields: TbsCertificate,
 }
 
-/// What some files hold. One serves all the requests that search the same files.
+/// What some files hold. A template may emit thousands of certificates, so none is found by trying
+/// them all.
 #[derive(Default)]
 pub struct Stock {
-    files: Vec<PathBuf>,
-    keys: Vec<pem::Block>,
+    /// By their public keys.
+    keys: HashMap<Vec<u8>, Vec<pem::Block>>,
+    /// Each once.
     authorities: Vec<Found>,
     leaves: Vec<Found>,
+    /// The positions of the leaves with each common name.
+    named: HashMap<String, Vec<usize>>,
 }
 
 impl Stock {
-    /// Reads the files, unless they are those that it has.
-    pub fn load(&mut self, files: &[PathBuf]) -> &Self {
-        if self.files != files {
-            let blocks = files.iter().flat_map(|it| pem::blocks(&read(it)));
-            let (keys, rest): (_, Vec<_>) = blocks.partition(|it| it.label.ends_with(pem::KEY));
-            let certificates =
-                rest.iter().filter(|it| it.label == pem::CERTIFICATE).filter_map(|it| {
-                    let fields = Certificate::from_der(&it.der).ok()?.tbs_certificate().clone();
-                    Some(Found { text: it.to_text(), fields })
+    pub fn of<'f>(files: impl Iterator<Item = &'f PathBuf>) -> Self {
+        let (mut stock, mut seen) = (Self::default(), HashSet::default());
+        for block in files.flat_map(|it| pem::blocks(&read(it))) {
+            if block.label.ends_with(pem::KEY) {
+                let Some(public) = public_key(&block.der) else { continue };
+                stock.keys.entry(public).or_default().push(block);
+            } else if block.label == pem::CERTIFICATE
+                && seen.insert(block.der.clone())
+                && let Ok(certificate) = Certificate::from_der(&block.der)
+            {
+                stock.add(Found {
+                    text: block.to_text(),
+                    fields: certificate.tbs_certificate().clone(),
                 });
-            let (authorities, leaves) = certificates.partition(Found::is_authority);
-            *self = Self { files: files.into(), keys, authorities, leaves };
+            }
         }
-        self
+        stock
+    }
+
+    fn add(&mut self, certificate: Found) {
+        if certificate.is_authority() {
+            return self.authorities.push(certificate);
+        }
+        for name in fit::subject(&certificate.fields, rfc4519::CN) {
+            self.named.entry(name).or_default().push(self.leaves.len());
+        }
+        self.leaves.push(certificate);
+    }
+
+    /// The leaves that could fit, in order.
+    fn leaves_for(&self, request: &Write) -> Vec<&Found> {
+        match request.get("common_name") {
+            Some(name) => {
+                self.named.get(name).into_iter().flatten().map(|&it| &self.leaves[it]).collect()
+            }
+            None => self.leaves.iter().collect(),
+        }
     }
 }
 
-/// The first certificate that fits, that `is_free` accepts, and that has used less than `share` of
-/// its life.
+/// Of the certificates that fit and that `is_free` accepts, the first that has used less than
+/// `share` of its life, or else the one that ends last.
 pub fn recover(
-    Stock { keys, authorities, leaves, .. }: &Stock,
+    stock: &Stock,
     request: &Write,
     share: f64,
-    is_free: impl Fn(&Str) -> bool,
+    mut is_free: impl FnMut(&Str) -> bool,
 ) -> Option<Recovered> {
-    let now = SystemTime::now();
-    let leaf = leaves.iter().find(|leaf| {
+    let (now, mut leaves) = (SystemTime::now(), stock.leaves_for(request));
+    leaves.retain(|leaf| {
         leaf.starts() <= now + fit::SKEW
-            && now < leaf.due(share)
             && fit::fits(&leaf.fields, request, now)
             && is_free(&leaf.text)
-    })?;
+    });
+    let fresh = leaves.iter().find(|leaf| now < leaf.due(share));
+    let leaf = *fresh.or_else(|| leaves.iter().max_by_key(|leaf| leaf.expires()))?;
+    let public = leaf.fields.subject_public_key_info().to_der().ok()?;
     let key =
-        keys.iter().filter(|it| fit::key_fits(&it.label, request)).find(|it| leaf.has_key(&it.der));
+        stock.keys.get(&public).into_iter().flatten().find(|it| fit::key_fits(&it.label, request));
 
     let mut chain = Vec::<&Found>::new();
     let mut last = leaf;
-    while let Some(issuer) = (authorities.iter())
+    while let Some(issuer) = (stock.authorities.iter())
         .find(|it| it.has_issued(last) && !chain.iter().any(|known| known.text == it.text))
     {
         chain.push(issuer);
@@ -132,10 +163,9 @@ impl Found {
         self.fields.subject() == other.fields.issuer()
             && ids.is_none_or(|((_, own), named)| own.0 == named)
     }
+}
 
-    fn has_key(&self, der: &[u8]) -> bool {
-        let key = PrivateKeyDer::try_from(der).ok().and_then(|key| any_supported_type(&key).ok());
-        let public = key.and_then(|key| Some(key.public_key()?.to_vec()));
-        public.is_some() && public == self.fields.subject_public_key_info().to_der().ok()
-    }
+fn public_key(private: &[u8]) -> Option<Vec<u8>> {
+    let key = any_supported_type(&PrivateKeyDer::try_from(private).ok()?).ok()?;
+    Some(key.public_key()?.to_vec())
 }
