@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fs::{File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt, fchown};
+use std::os::unix::fs::{FileTypeExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::Path;
 
 use liveconf_template::call::Rest;
@@ -32,11 +32,19 @@ fn file(context: &mut Context, name: &[u8]) -> Result<Vec<u8>> {
     host.run
         .sandbox
         .admit(path)
-        .and_then(|path| File::open(path)?.take(limits.bytes as u64 + 1).read_to_end(&mut contents))
+        .and_then(|path| open(&path)?.take(limits.bytes as u64 + 1).read_to_end(&mut contents))
         .map_err(|error| Error::new(format!("cannot read the file: {error}")).quoting(name))?;
     limits.check_bytes(contents.len())?;
     host.run.may_hold_secrets = true;
     Ok(contents)
+}
+
+/// A template runs several times. A pipe would be empty from the second, or hang the first.
+fn open(path: &Path) -> io::Result<File> {
+    if path.metadata()?.file_type().is_fifo() {
+        return Err(io::Error::other("it is a pipe, which cannot be read again"));
+    }
+    File::open(path)
 }
 
 /// How `writeToFile` is to leave a file.
@@ -102,10 +110,7 @@ impl Writing {
         if old.permissions().mode() & 0o7777 != self.mode {
             file.set_permissions(Permissions::from_mode(self.mode))?;
         }
-        if !self.append {
-            file.set_len(0)?;
-        }
-        file.write_all(content)
+        if self.append { file.write_all(content) } else { write::fill(&mut file, content) }
     }
 }
 

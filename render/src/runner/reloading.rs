@@ -9,13 +9,20 @@ use log::error;
 use super::agenda::{self, Agenda, Task};
 use super::job::Job;
 use super::{Failure, Runner};
-use crate::config::Config;
-use crate::rollout;
+use crate::config::{Config, Text};
+use crate::{rollout, write};
 
 impl Runner {
     /// Moves to a new config, or changes nothing if there is a fault in it.
     pub fn reload(&mut self, mut config: Config, registry: Registry) -> Result<(), Failure> {
         config.once = self.config.once;
+        for template in &config.templates {
+            // The start has drained a pipe, and an empty template would empty its file.
+            if let Text::File(path) = &template.text {
+                let found = path.metadata().and_then(write::require_regular);
+                found.map_err(|error| Failure::Text(path.clone(), error))?;
+            }
+        }
         let mut jobs = Job::load_all(&config)?;
         let opened = self.host.data.prepare_reload(registry, &config.sources)?;
         let positions = self.jobs.iter().enumerate().map(|(id, job)| (&job.key, id));

@@ -140,23 +140,27 @@ pub fn install(candidates: &[&Candidate]) -> Result<(), (usize, io::Error)> {
     outcome
 }
 
-/// Gives an existing file the contents of another. A reader can see a mixture meanwhile, but never
-/// an emptied file, and a full disk is found before the first byte changes.
+/// Gives an existing file the contents of another.
 pub fn overwrite(from: &Path, destination: &Path) -> io::Result<()> {
     write_into(destination, &fs::read(from)?)
 }
 
 fn write_into(destination: &Path, contents: &[u8]) -> io::Result<()> {
-    let (mut file, length) =
-        (File::options().write(true).open(destination)?, contents.len() as u64);
+    let mut file = File::options().write(true).open(destination)?;
+    fill(&mut file, contents).and_then(|()| file.sync_all())
+}
+
+/// Replaces the contents of a file that was just opened. A reader can see a mixture meanwhile, but
+/// never an emptied file, and a full disk is found before the first byte changes.
+pub fn fill(file: &mut File, contents: &[u8]) -> io::Result<()> {
+    let length = contents.len() as u64;
     if let Err(full @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG)) =
-        fallocate(&file, FallocateFlags::KEEP_SIZE, 0, length)
+        fallocate(&*file, FallocateFlags::KEEP_SIZE, 0, length)
     {
         return Err(full.into());
     }
     file.write_all(contents)?;
-    file.set_len(length)?;
-    file.sync_all()
+    file.set_len(length)
 }
 
 /// Keeps a file that is about to be replaced, as `kept`. A second name has its mode and owner, and

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 
 use self::access::Access;
 pub use self::access::{group_id, user_id};
-pub use self::candidate::{Candidate, install, keep, overwrite};
+pub use self::candidate::{Candidate, fill, install, keep, overwrite};
 pub use self::durable::{sync_all, sync_folders_of};
 use self::staged::Staged;
 pub use self::staged::{companion, hidden_beside, remove_litter_below, staging_path};

@@ -2,11 +2,15 @@
 
 use std::ffi::OsStr;
 use std::fs;
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 
+use rustix::process::Signal;
+
+use super::daemon::Daemon;
 use crate::support::{Run, Scratch};
 
 /// A shell that runs `setup` and then becomes `liveconf render` of `in` to `out`.
@@ -132,4 +136,31 @@ fn a_template_reads_what_an_earlier_one_has_just_rendered() {
         scratch.render("-once", &["in:part", "reader:whole"]).success();
         assert_eq!(scratch.read("whole"), format!("<{text}>"));
     }
+}
+
+#[test]
+fn a_pipe_that_was_drained_never_empties_a_file() {
+    let scratch = Scratch::with(&[("in", "{{ file `/dev/stdin` }}")]);
+    let from_pipe = |template| {
+        let (reader, mut writer) = io::pipe().unwrap();
+        writer.write_all(b"text").unwrap();
+        Daemon::spawn(scratch.render_command("", &[template]).stdin(reader))
+    };
+    let mut reader = from_pipe("in:out");
+    assert_eq!((reader.exit_code(), scratch.names()), (Some(14), "in".into()));
+    reader.logs("it is a pipe");
+
+    let daemon = from_pipe("/dev/stdin:out");
+    scratch.becomes("out", "text");
+    daemon.signal(Signal::HUP);
+    daemon.logs("the old configuration stays in use");
+    assert_eq!(scratch.read("out"), "text");
+}
+
+#[test]
+fn write_to_file_never_empties_a_file() {
+    let source = r#"{{ writeToFile "side" "" "" "0600" "new" }}"#;
+    let scratch = Scratch::with(&[("in", source), ("side", "older")]);
+    Run::of(&mut render_after(&scratch, "ulimit -f 0")).fails(14, "too large");
+    assert_eq!(scratch.read("side"), "older");
 }
