@@ -1,9 +1,9 @@
 //! Runs a program in a process group of its own, and ends the group if it overstays.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -11,6 +11,8 @@ use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::wait;
+
+const MOST_RECORDED: usize = 8 << 10;
 
 /// The groups that are being waited for, or `None` once this process is about to exit.
 static RUNNING: Mutex<Option<Vec<Pid>>> = Mutex::new(Some(Vec::new()));
@@ -40,24 +42,35 @@ pub fn capture(command: &mut Command, timeout: Duration, limit: usize) -> Result
 
 /// Runs `command` to its end, and returns the start of its stdout and stderr, whatever the outcome.
 pub fn record(mut command: Command, timeout: Duration) -> (Result<(), Failure>, Vec<u8>) {
-    const KEPT: u64 = 8 << 10;
     /// Something that it left behind may hold the pipe open.
     const LAST_WORDS: Duration = Duration::from_millis(500);
-    let (sender, pieces) = mpsc::channel();
-    let outcome = io::pipe().map_err(Failure::from).and_then(|(reader, writer)| {
+    let (output, (alive, ended)) = (Recording::default(), mpsc::channel::<()>());
+    let outcome = io::pipe().map_err(Failure::from).and_then(|(mut reader, writer)| {
         command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
-        thread::Builder::new().spawn(move || {
-            let mut start = io::BufReader::new(reader).take(KEPT);
-            io::BufRead::split(&mut start, b'\n')
-                .map_while(Result::ok)
-                .for_each(|it| drop(sender.send(it)));
-            let _ = io::copy(start.get_mut(), &mut io::sink());
-        })?;
+        let mut output = output.clone();
+        thread::Builder::new().spawn(move || drop((io::copy(&mut reader, &mut output), alive)))?;
         run(&mut command, timeout)
     });
     drop(command);
-    let lines: Vec<_> = std::iter::from_fn(|| pieces.recv_timeout(LAST_WORDS).ok()).collect();
-    (outcome, lines.join(&b'\n'))
+    let _ = ended.recv_timeout(LAST_WORDS);
+    (outcome, output.0.lock().clone())
+}
+
+/// Keeps the start of what is written to it. Clones share that.
+#[derive(Clone, Default)]
+struct Recording(Arc<Mutex<Vec<u8>>>);
+
+impl Write for Recording {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut kept = self.0.lock();
+        let room = MOST_RECORDED - kept.len();
+        kept.extend(bytes.iter().take(room));
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// Starts `command`, and only reaps it.
@@ -153,6 +166,22 @@ mod tests {
         assert_eq!(capture(&mut shell("printf 1234"), PATIENCE, 4).unwrap(), b"1234");
         let outcome = capture(&mut Command::new("yes"), PATIENCE, 4);
         assert!(matches!(outcome, Err(Failure::TooMuchOutput(4))), "{outcome:?}");
+    }
+
+    #[test]
+    fn a_recording_has_the_first_8_kib() {
+        for (printed, kept) in [(8191, 8191), (8192, 8192), (8193, 8192), (10_000_000, 8192)] {
+            let (outcome, output) = record(shell(&format!("yes | head -c {printed}")), PATIENCE);
+            assert_eq!((outcome.is_ok(), &output[..]), (true, &b"y\n".repeat(4096)[..kept]));
+        }
+    }
+
+    #[test]
+    fn a_recording_does_not_wait_for_what_the_program_left_behind() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut command = shell("printf last; while test -d $D; do sleep 0.02; done &");
+        command.env("D", folder.path());
+        assert_eq!(record(command, PATIENCE).1, b"last");
     }
 
     #[test]

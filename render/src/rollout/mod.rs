@@ -33,6 +33,8 @@ pub struct Output {
     pub text: Vec<u8>,
     pub emitted: BTreeMap<String, Vec<u8>>,
     pub sensitive: bool,
+    /// Also true if it read a file, a variable or a plugin, of which nobody says whether it is secret.
+    pub may_hold_secrets: bool,
 }
 
 /// The changes that one output makes, staged.
@@ -48,6 +50,7 @@ pub struct Part {
     /// What will have been emitted once it is in place.
     pub manifest: Manifest,
     pub sensitive: bool,
+    pub may_hold_secrets: bool,
 }
 
 /// Removes what a killed run left.
@@ -83,7 +86,8 @@ impl Output {
 impl Part {
     /// `known` is what the template emitted before.
     pub fn stage(config: &TemplateConfig, output: &Output, known: &Manifest) -> io::Result<Self> {
-        let mut part = Self { sensitive: output.sensitive, ..Self::default() };
+        let Output { sensitive, may_hold_secrets, .. } = *output;
+        let mut part = Self { sensitive, may_hold_secrets, ..Self::default() };
         if let Some(folder) = &config.rollout.destination_dir {
             emitted::prepare_folder(folder, config.destination.create_dirs, output)?;
             if config.destination.backup {

@@ -201,11 +201,9 @@ impl Job {
             _ if run.incomplete => Outcome::Incomplete,
             Ok(()) => {
                 let emitted = run.emitted.take().unwrap_or_default();
-                Outcome::Complete(Output {
-                    text: output,
-                    emitted,
-                    sensitive: run.sensitive || run.expects_secrets,
-                })
+                let sensitive = run.sensitive || run.expects_secrets;
+                let may_hold_secrets = sensitive || run.may_hold_secrets;
+                Outcome::Complete(Output { text: output, emitted, sensitive, may_hold_secrets })
             }
             Err(error) => Outcome::Failed(self.failure(&run.describe(&error))),
         }

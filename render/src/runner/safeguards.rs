@@ -210,8 +210,7 @@ impl Runner {
             self.end_holds(rollout);
         }
         // A checker can see, and quote, every file of its bundle.
-        let is_sensitive = rollout.iter().any(|(_, part)| part.sensitive);
-        let is_secret = is_sensitive && !self.config.show_secrets;
+        let is_secret = rollout.iter().any(|(_, part)| part.sensitive) && !self.config.show_secrets;
         let output = match refusal.output.as_str() {
             "" => String::new(),
             _ if is_secret => "; its output is withheld, and -show-secrets prints it".into(),
@@ -223,7 +222,8 @@ impl Runner {
         let job = &mut self.jobs[id];
         let bare = Failure::Check(job.name.clone(), refusal.cause.to_string());
         job.history.counts.check_failures += 1;
-        job.history.note_error(if is_sensitive { &bare } else { &failure }.to_string());
+        let may_be_secret = rollout.iter().any(|(_, part)| part.may_hold_secrets);
+        job.history.note_error(if may_be_secret { &bare } else { &failure }.to_string());
         if self.config.once {
             return self.failures.push(failure);
         }

@@ -197,6 +197,16 @@ fn no_endpoint_and_no_json_line_holds_a_secret() {
 }
 
 #[test]
+fn a_checker_quotes_no_local_file_in_the_report() {
+    let config = r#"template { contents = "{{ file `key` }}" destination = "out"
+        check_command = "cat $LIVECONF_CANDIDATE; false" }"#;
+    let (scratch, probe) = (Scratch::with(&[("config", config), ("key", "hunter2")]), Probe::new());
+    let _daemon = scratch.daemon(&format!("-config config {}", probe.flag()), &[]);
+    let message = r#"the check of "(dynamic)" => "out" ended with exit status: 1"#;
+    probe.shows("/templates/0/last_error/message", message);
+}
+
+#[test]
 fn every_line_is_json_on_stderr_and_in_the_file() {
     let scratch = Scratch::with(&[("in", "A"), ("bad", "{")]);
     let flags = "-log-format json -log-level debug -log-file log";
