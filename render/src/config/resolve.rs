@@ -16,6 +16,8 @@ use super::{
 use crate::exit::Exit;
 use crate::process::{ChildSettings, Command, Environment, Signal};
 
+pub(super) const QUERY_WAIT: Duration = Duration::from_mins(1);
+
 pub(super) fn config(settings: &Settings, lookup: Lookup) -> Result<Config, Refusal> {
     let templates = settings.template.0.iter().map(|(place, given)| {
         template(given, settings).map_err(|why| (format!("{place}: {why}"), Exit::RunFailed))
@@ -30,7 +32,7 @@ pub(super) fn config(settings: &Settings, lookup: Lookup) -> Result<Config, Refu
             Ok(source) => Ok((name.clone(), source)),
             Err(why) => Err((why, Exit::BadConfig)),
         });
-    let query_wait = settings.block_query_wait.unwrap_or(Duration::from_mins(1));
+    let query_wait = settings.block_query_wait.unwrap_or(QUERY_WAIT);
     Ok(Config {
         templates: templates.collect::<Result<_, _>>()?,
         once: settings.once.unwrap_or(false),
@@ -70,7 +72,7 @@ pub(super) fn path(given: &Option<PathBuf>) -> Option<PathBuf> {
     given.clone().filter(|path| path != "")
 }
 
-fn lasting(given: Option<Duration>) -> Option<Duration> {
+pub(super) fn lasting(given: Option<Duration>) -> Option<Duration> {
     given.filter(|duration| !duration.is_zero())
 }
 
@@ -155,11 +157,17 @@ fn child(given: &schema::Exec) -> Option<ChildSettings> {
     })
 }
 
+impl schema::Deduplicate {
+    pub(super) fn is_on(&self) -> bool {
+        let durations = [self.ttl, self.max_stale, self.block_query_wait];
+        let implied =
+            text(&self.prefix).is_some() || durations.into_iter().any(|it| lasting(it).is_some());
+        self.enabled.unwrap_or(implied)
+    }
+}
+
 fn deduplication(given: &schema::Deduplicate) -> Option<Deduplication> {
-    let durations = [given.ttl, given.max_stale, given.block_query_wait];
-    let implied =
-        text(&given.prefix).is_some() || durations.into_iter().any(|it| lasting(it).is_some());
-    given.enabled.unwrap_or(implied).then(|| Deduplication {
+    given.is_on().then(|| Deduplication {
         prefix: text(&given.prefix).unwrap_or_else(|| "consul-template/dedup/".into()),
         ttl: lasting(given.ttl).unwrap_or(Duration::from_secs(15)),
     })

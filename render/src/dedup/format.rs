@@ -173,6 +173,19 @@ mod tests {
     }
 
     #[test]
+    fn both_ends_draw_the_limit_at_64_mib_of_json() {
+        let padded = |length| {
+            let body = &format!(r#"{{"a":"{}"}}"#, "x".repeat(length));
+            let item = Item { kind: "k", name: "n", metadata: "{}", body, ..Item::default() };
+            Answers::from([("q".into(), vec![Resource::try_from(&item).unwrap()])])
+        };
+        let frame = r#"{"queries":{"q":[{"kind":"k","name":"n","metadata":{},"body":{"a":""}}]}}"#;
+        let largest = padded(MOST_JSON - frame.len());
+        assert!(decode(&encode(&largest).unwrap()) == Ok(largest));
+        assert!(encode(&padded(MOST_JSON - frame.len() + 1)).is_none());
+    }
+
+    #[test]
     fn damage_never_gives_other_data() {
         let (whole, mut random) = (encode(&answers()).unwrap(), fastrand::Rng::with_seed(1));
         for length in 0..whole.len() {

@@ -173,11 +173,21 @@ fn each_key_has_an_effect_of_its_own() {
 }
 
 #[test]
-fn the_query_settings_of_deduplication_only_turn_it_on() {
+fn the_query_settings_of_deduplication_turn_it_on_and_apply_if_shorter() {
     for key in ["max_stale", "block_query_wait"] {
-        let given = config(&format!(r#"deduplicate {{ {key} = "7s" }}"#));
-        assert!(given == config("deduplicate { enabled = true }"), "{key}");
+        let given = |top: &str, own: &str| {
+            let mut it = config(&format!("{top} deduplicate {{ {own} }}"));
+            (it.deduplicate, it.sources.remove("consul"))
+        };
+        let [short, long] = ["1s", "7m"].map(|time| format!("{key} = {time:?}"));
+        let shortened = given(&short, "enabled = true");
+        assert!(given("", &short) == shortened, "{key}");
+        assert!(given(&long, &short) == shortened && given(&short, &long) == shortened, "{key}");
+        assert!(given("", &format!("{short} enabled = false")) == given("", ""), "{key}");
     }
+    let it = config(r#"deduplicate { max_stale = "7m" block_query_wait = "7m" }"#);
+    let expected = [Some("2000000000ns"), Some("60000000000ns")];
+    assert_eq!([option(&it, "max-stale"), option(&it, "wait")], expected);
 }
 
 #[test]
