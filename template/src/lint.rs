@@ -31,6 +31,7 @@ pub fn lint(
     errors.extend(found.map(|(error, at)| error.at(name, source, at)));
     errors.sort_by_key(|error| error.place().map(|place| (place.line, place.column)));
     errors.dedup_by(|later, earlier| later.place() == earlier.place());
+    errors.truncate(syntax::MOST_MISTAKES);
     errors
 }
 

@@ -75,3 +75,16 @@ fn templates_that_render_have_no_syntax_error() {
     let run = Run::of(Scratch::with(&[]).command("lint").args(good));
     assert_eq!((run.code, &*run.stdout), (0, ""));
 }
+
+#[test]
+fn it_lists_up_to_a_thousand_mistakes_of_any_kind() {
+    for (line, count, listed) in [
+        ("{{ nope }}\n", 999, 999),
+        ("{{ nope }}\n", 1000, 1000),
+        ("{{ nope }}\n", 1001, 1000),
+        ("{{ nope }}{{ key }}\n", 900, 1000),
+    ] {
+        let run = Scratch::with(&[("a", &line.repeat(count))]).run("lint a");
+        assert_eq!(run.stdout.lines().count(), listed, "{count} of {line}");
+    }
+}
