@@ -66,7 +66,7 @@ pub(super) fn clear_path(folder: &Path, path: &Path) -> io::Result<()> {
 /// latest are kept.
 pub(super) fn set_aside(candidate: &Candidate) -> io::Result<()> {
     let path = candidate.destination();
-    if !candidate.is_change || path.symlink_metadata().is_err() {
+    if !candidate.is_change || !path.exists() {
         return Ok(());
     }
     let [first, latest] =

@@ -55,8 +55,7 @@ impl Runner {
         let known = &self.state.get(&job.key).emitted;
         let mut leftovers = std::mem::take(&mut part.leftovers);
         leftovers.retain(|path| known.owns(folder, name_in(folder, path)));
-        let is_strange =
-            |name: &&str| !known.has(name) && folder.join(name).symlink_metadata().is_ok();
+        let is_strange = |name: &&str| !known.has(name) && folder.join(name).exists();
         let mut strange: Vec<_> =
             part.changed_names(folder).filter(is_strange).map(String::from).collect();
         if !leftovers.is_empty() || !strange.is_empty() {

@@ -309,7 +309,7 @@ fn a_neighbours_file_is_no_strangers() {
     let scratch = neighbours([""; 2]);
     scratch.write("first.tpl", &scratch.read("first.tpl").replace("\\n", "!"));
     scratch.emit_both("", "x").success();
-    scratch.emit_both("x", "").success();
+    assert_eq!(scratch.emit_both("x", "").code, 0);
     assert_eq!((scratch.files_in("dir"), scratch.read("dir/x")), ("x".into(), "x!".into()));
 }
 
