@@ -207,6 +207,19 @@ fn a_checker_quotes_no_local_file_in_the_report() {
 }
 
 #[test]
+fn the_report_names_no_file_that_was_emitted_from_a_secret() {
+    let config = r#"template { contents = "{{ emit (secret `kv/a`).Data.v `` }}"
+        destination_dir = "dir" user = "no such name" error_fatal = false }"#;
+    let secret = "kind: VaultSecret\nmetadata: {name: kv/a}\nspec: {v: hunter2}";
+    let scratch = Scratch::with(&[("config", config), ("data/a.yaml", secret)]);
+    let probe = Probe::new();
+    let _daemon =
+        scratch.daemon(&format!("-config config -source vault=data {}", probe.flag()), &[]);
+    let report = probe.shows("/templates/0/state", "failed").to_string();
+    assert!(report.contains("the rest is in the log") && !report.contains("hunter2"), "{report}");
+}
+
+#[test]
 fn every_line_is_json_on_stderr_and_in_the_file() {
     let scratch = Scratch::with(&[("in", "A"), ("bad", "{")]);
     let flags = "-log-format json -log-level debug -log-file log";
