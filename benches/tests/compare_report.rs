@@ -11,6 +11,9 @@ const PAGE: &str = "\
 | Fast (target: 2x) | 1 ms | 3 ms (3.00x) |
 | Slow (target: 2x) | 2 ms | 3 ms (1.50x) |
 | Near (at most: 1.2x) | 2 ms | 2 ms (1.00x) |
+| | liveconf | baseline | Best | Other |
+|---|--:|--:|--:|--:|
+| Many (target: 2x) | 1 ms | 1 ms (1.00x) | 4 ms (4.00x) | 5 ms (5.00x) |
 ## Growth
 <!-- growth -->stale<!-- end -->
 The end.
@@ -36,7 +39,10 @@ fn the_regions_are_rewritten_and_the_rest_of_the_page_is_kept() {
         "| Earlier: Slow | Peer | 2x | **1.5x, missed** |",
         "| Earlier: Near | Peer | at most 1.2x | 1x |",
         "| `list`, 50 tiny files |",
+        "| Earlier: Many | Best | 2x | 4x |",
         "| `list`, 1 ConfigMaps |",
+        "| Rust, 1 Vault secrets |",
+        "| C, 50 resources over xDS |",
     ] {
         assert!(page.contains(row), "{row} in {page}");
     }

@@ -5,6 +5,7 @@
 //! cargo run --release -p liveconf-benches --example compare -- --help
 //! ```
 
+mod c_program;
 mod ffi;
 mod files;
 mod growth;
@@ -61,6 +62,9 @@ enum Comparison {
     /// The parent of each command that `growth` measures
     #[command(name = growth::meter::SUBCOMMAND, hide = true)]
     Meter { words: Vec<OsString> },
+    /// The Rust host that `growth` measures
+    #[command(name = growth::load::SUBCOMMAND, hide = true)]
+    Load { url: String, kind: Option<String> },
 }
 
 /// The options of every comparison.
@@ -69,6 +73,9 @@ struct Common {
     /// The liveconf binary [default: the one built with the same profile]
     #[arg(long, global = true, value_name = "PATH")]
     liveconf: Option<PathBuf>,
+    /// The shared library [default: the one built with the same profile]
+    #[arg(long, global = true, value_name = "PATH")]
+    library: Option<PathBuf>,
     /// Decides the resources and the edits
     #[arg(long, global = true, default_value_t = DEFAULT_SEED)]
     seed: u64,
@@ -77,6 +84,10 @@ struct Common {
 impl Common {
     fn liveconf(&self) -> Result<PathBuf> {
         given_or_beside(self.liveconf.as_deref(), "liveconf", "--liveconf")
+    }
+
+    fn library(&self) -> Result<PathBuf> {
+        given_or_beside(self.library.as_deref(), "libliveconf.so", "--library")
     }
 }
 
@@ -96,6 +107,7 @@ fn main() -> Result<()> {
         Comparison::Report(options) => report::write(&common, &options),
         Comparison::Growth(options) => growth::compare(&common, &options),
         Comparison::Meter { words } => growth::meter::run(&words),
+        Comparison::Load { url, kind } => growth::load::run(&url, kind),
         Comparison::Files(options) => files::compare(&common, &options),
         Comparison::Ffi(options) => ffi::compare(&common, &options),
         Comparison::Mcp(options) => mcp::compare(&common, &options),

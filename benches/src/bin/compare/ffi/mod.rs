@@ -7,7 +7,6 @@ mod c_side;
 mod rust_side;
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -18,7 +17,7 @@ use liveconf_benches::table::{Picoseconds, Table};
 use liveconf_benches::workload::{Folder, SaveStyle, Workload};
 use rust_side::RustSide;
 
-use crate::{Common, given_or_beside};
+use crate::Common;
 
 const RESOURCES_PER_FILE: usize = 10;
 /// Fewer than a watcher holds before it merges them.
@@ -33,9 +32,6 @@ it and freeing it. Rust's strings always have lengths. A body had one address, h
 
 #[derive(Args)]
 pub struct Options {
-    /// The shared library [default: the one beside this program]
-    #[arg(long, value_name = "PATH")]
-    library: Option<PathBuf>,
     /// The size of a workload, made under TMPDIR; may be repeated
     #[arg(long, default_values = ["10000", "100000"])]
     resources: Vec<NonZeroUsize>,
@@ -80,7 +76,7 @@ trait Side {
 }
 
 pub fn compare(common: &Common, options: &Options) -> Result<()> {
-    let library = given_or_beside(options.library.as_deref(), "libliveconf.so", "--library")?;
+    let library = common.library()?;
     for resources in &options.resources {
         let workload = Workload { seed: common.seed, resources: resources.get() };
         let files = workload.resources.div_ceil(RESOURCES_PER_FILE);

@@ -1,9 +1,12 @@
 //! What ten times the input costs: for each command and backend, for the store, and for each
 //! template function. There is no peer; the aim is at most about ten times the time and memory.
 
-mod commands;
+mod bench;
+mod files;
 mod functions;
+pub mod load;
 pub mod meter;
+mod servers;
 mod store;
 
 use anyhow::Result;
@@ -13,9 +16,9 @@ use crate::Common;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Part {
-    /// The command line, on files
+    /// The command line, Rust and C, on files
     Files,
-    /// The command line, on real servers
+    /// The same, on real servers
     Servers,
     /// The Rust API
     Store,
@@ -44,8 +47,8 @@ impl Options {
 pub fn compare(common: &Common, options: &Options) -> Result<()> {
     for part in &options.parts {
         match part {
-            Part::Files => commands::on_files(common, options)?,
-            Part::Servers => commands::on_servers(common, options)?,
+            Part::Files => files::measure(common, options)?,
+            Part::Servers => servers::measure(common, options)?,
             Part::Store => store::measure(options)?,
             Part::Functions => functions::measure(options),
         }

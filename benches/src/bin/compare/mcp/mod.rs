@@ -1,7 +1,7 @@
 //! Compares MCP clients and servers, and measures one edit reaching a fleet.
 
 mod fleet;
-mod server;
+pub mod server;
 mod sync;
 
 use std::num::NonZeroUsize;

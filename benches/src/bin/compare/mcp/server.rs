@@ -18,7 +18,11 @@ pub struct Server {
 
 impl Server {
     pub fn liveconf(program: &Path, folder: &Path) -> Result<Self> {
-        Self::start(Command::new(program).args(["serve", "--listen", "127.0.0.1:0"]).arg(folder))
+        Self::liveconf_at("127.0.0.1:0", program, folder)
+    }
+
+    pub fn liveconf_at(address: &str, program: &Path, folder: &Path) -> Result<Self> {
+        Self::start(Command::new(program).args(["serve", "--listen", address]).arg(folder))
     }
 
     pub fn peer(program: &Path, folder: &Path) -> Result<Self> {

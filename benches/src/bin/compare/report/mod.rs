@@ -40,6 +40,8 @@ pub fn write(common: &Common, options: &Options) -> Result<()> {
         eprintln!("== {name}");
         let mut command = Command::new(std::env::current_exe()?);
         command.arg(name).arg("--liveconf").arg(&liveconf).arg(format!("--seed={}", common.seed));
+        command
+            .args(common.library.iter().flat_map(|path| ["--library".as_ref(), path.as_os_str()]));
         let flags = options.with.iter().filter_map(|it| it.strip_prefix(&format!("{name} ")));
         command.args(flags.flat_map(str::split_whitespace));
         let output = command.stderr(Stdio::inherit()).output()?;

@@ -2,7 +2,7 @@
 
 use liveconf_benches::table::Table;
 
-/// The figure in a table's last column, as a multiple of its first.
+/// The best peer's figure, as a multiple of that in a table's first column.
 pub struct Ratio {
     pub label: String,
     pub peer: String,
@@ -18,19 +18,24 @@ impl Ratio {
     }
 }
 
+/// A column that stands in for a peer, and that no target is about.
+const BASELINE: &str = "baseline";
+
 pub fn find(page: &str) -> Vec<Ratio> {
-    let (mut section, mut part, mut peer, mut ratios) = ("", "", "", Vec::new());
+    let (mut section, mut part, mut peers, mut ratios) = ("", "", Vec::new(), Vec::new());
     for line in page.lines() {
         let cells: Vec<_> = line.trim_matches('|').split('|').map(str::trim).collect();
         if let Some(title) = line.strip_prefix("## ") {
             (section, part) = (title, "");
         } else if let Some(title) = line.strip_prefix("### ") {
             part = title.split([';', ',']).next().unwrap_or(title);
-        } else if let ["", .., last] = cells[..] {
-            peer = last;
-        } else if let [row, .., last] = cells[..] {
+        } else if let ["", _, others @ ..] = &cells[..] {
+            peers = others.to_vec();
+        } else if let [row, _, others @ ..] = &cells[..] {
             let place = if part.is_empty() { section.into() } else { format!("{section}, {part}") };
-            ratios.extend(ratio(&place, row, peer, last));
+            let columns = peers.iter().zip(others).filter(|(peer, _)| **peer != BASELINE);
+            let each = columns.filter_map(|(peer, cell)| ratio(&place, row, peer, cell));
+            ratios.extend(each.min_by(|left, right| left.measured.total_cmp(&right.measured)));
         }
     }
     ratios
