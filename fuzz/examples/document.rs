@@ -2,12 +2,11 @@
 
 #![no_main]
 
-use std::panic;
-
 use libfuzzer_sys::fuzz_target;
 use liveconf_core::Item;
 use liveconf_core::document::{Budget, decode, split};
 use liveconf_core::json::{Writer, canonicalize, for_each_member};
+use liveconf_fuzz::allow_parser_panics;
 
 fuzz_target!(init: allow_parser_panics(), |bytes: &[u8]| {
     let Ok(text) = decode(bytes) else { return };
@@ -27,16 +26,6 @@ fuzz_target!(init: allow_parser_panics(), |bytes: &[u8]| {
         }
     }
 });
-
-/// The fuzzer's hook aborts before the reader can catch a panic of the YAML parser.
-fn allow_parser_panics() {
-    let abort = panic::take_hook();
-    panic::set_hook(Box::new(move |info| {
-        if !info.location().is_some_and(|at| at.file().contains("libyaml-safer")) {
-            abort(info);
-        }
-    }));
-}
 
 fn check(item: &Item) {
     assert!(!item.kind.is_empty() && !item.name.is_empty());

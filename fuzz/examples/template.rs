@@ -8,6 +8,12 @@ mod fixture;
 use libfuzzer_sys::fuzz_target;
 use liveconf_template::{Limits, Options, Template};
 
+/// What is left without long numbers, which may be addresses that `printf` has shown.
+fn around_numbers(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let runs = output.chunk_by(|left, right| left.is_ascii_hexdigit() == right.is_ascii_hexdigit());
+    runs.filter(|run| run.len() < 8 || !run[0].is_ascii_hexdigit())
+}
+
 fuzz_target!(|source: &[u8]| {
     let limits = Limits { bytes: 1 << 16, memory: 1 << 20, steps: 2_000, depth: 500 };
     let options = Options { limits, ..Options::default() };
@@ -16,7 +22,8 @@ fuzz_target!(|source: &[u8]| {
         Template::compile("t", source, &fixture::functions(), &options).and_then(|template| {
             let first = template.render(&data)?;
             // The second run takes the paths that the first one cached.
-            assert_eq!(first, template.render(&data).unwrap());
+            let second = template.render(&data).unwrap();
+            assert!(around_numbers(&first).eq(around_numbers(&second)));
             Ok(first)
         });
     match outcome {
