@@ -58,10 +58,11 @@ impl Action {
     }
 
     pub async fn run(self, api: &Api) -> Result<Value, String> {
-        let request = self.request(api)?;
+        let mut request = self.request(api)?;
+        request.only_once = matches!(self, Self::Create(_) | Self::Put(_));
         let mut outcome = api.send(&api.reads, request.clone()).await;
         // The agent may have closed an idle connection just as it was taken.
-        if matches!(self, Self::Renew(_) | Self::Destroy(_))
+        if !request.only_once
             && matches!(outcome, Err(Failure { reach: Reach::Link(Error::Cut(_)), .. }))
         {
             outcome = api.send(&api.reads, request).await;

@@ -50,6 +50,12 @@ pub enum Family {
 pub struct Params(Vec<(&'static str, String)>);
 
 impl Params {
+    /// Whether it looks into other clusters. Only the reads of one service can; the other
+    /// endpoints ignore the parameter, and answer for this cluster.
+    pub fn is_imported(&self) -> bool {
+        self.get("peer").or(self.get("sameness-group")).is_some()
+    }
+
     /// An empty value removes the parameter.
     pub fn set(&mut self, name: &'static str, value: &str) {
         self.0.retain(|(other, _)| *other != name);

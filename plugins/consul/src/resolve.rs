@@ -22,7 +22,7 @@ const KINDS: [&str; 13] = [
     "ca-leaf",
 ];
 
-const SCOPES: [&str; 5] = ["dc", "ns", "partition", "peer", "sameness-group"];
+const SCOPES: [&str; 3] = ["dc", "ns", "partition"];
 
 pub struct Target {
     /// Empty if the selector has none.
@@ -69,7 +69,7 @@ fn target(kind: &'static str, selector: &Selector, settings: &Settings) -> Resul
         ("" | "key", _) => What::Tree(settings.prefix.clone()),
         ("instance", Some(service)) => What::Instances(service),
         ("connect-instance", Some(service)) => What::ConnectInstances(service),
-        ("instance", None) if filters.get("near").is_none() => {
+        ("instance", None) if filters.get("near").is_none() && !scope.is_imported() => {
             target.queries.push(Query::new(What::Services, &scope));
             return Ok(Target { each_service: Some(filters), ..target });
         }
@@ -112,7 +112,9 @@ impl Asked {
             asked.scope.set("ns", &selector.namespace);
         }
         let own: &[&str] = match kind {
-            "instance" | "connect-instance" => &["watch", "near", "tag", "passing"],
+            "instance" | "connect-instance" => {
+                &["watch", "near", "tag", "passing", "peer", "sameness-group"]
+            }
             "node" => &["watch", "near"],
             "datacenter" => &["watch", "reachable"],
             _ => &["watch"],

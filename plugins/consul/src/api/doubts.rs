@@ -109,7 +109,7 @@ impl Api {
                 let path = format!("/v1/kv/{name}{UNUSED_SUFFIX}");
                 vec![query.scope.request(Method::GET, &path).param("keys", "")]
             }
-            what if what.family() == Family::Catalog => {
+            what if what.family() == Family::Catalog && !query.scope.is_imported() => {
                 ["/v1/catalog/services", "/v1/catalog/nodes", "/v1/health/state/warning"]
                     .map(|path| query.scope.request(Method::GET, path))
                     .into()

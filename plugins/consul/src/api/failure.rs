@@ -40,6 +40,8 @@ impl Failure {
             500 if cause.contains("Permission denied") => (FaultCode::Denied, Reach::Query),
             403 => (FaultCode::Denied, Reach::Query),
             429 => (FaultCode::Unavailable, Reach::Rate),
+            // The leader's own limit, which no other server could lift.
+            503 if cause.contains("rate limit exceeded") => (FaultCode::Unavailable, Reach::Rate),
             408 | 500.. => (FaultCode::Unavailable, Reach::Agent),
             _ => (FaultCode::Invalid, Reach::Query),
         };

@@ -54,7 +54,10 @@ impl Api {
             request.headers.insert(header::AUTHORIZATION, login.clone());
         }
         let reply = client.send(&request).await;
-        if !reply.as_ref().is_ok_and(|reply| !reply.status.is_server_error()) {
+        let is_sound = |reply: &Reply| {
+            !reply.status.is_server_error() || Failure::of(reply).reach == Reach::Rate
+        };
+        if !reply.as_ref().is_ok_and(is_sound) {
             self.leaders.doubt_all();
         }
         Ok(reply?)

@@ -33,6 +33,10 @@ impl Mirror {
     }
 
     pub(super) fn plan(&mut self) {
+        // Only an answer shows whether the agent speaks HTTP/2, and the first asks for a plan.
+        if self.feeds.values().all(|feed| feed.answered.is_none()) {
+            return self.groups.clear();
+        }
         let per_connection =
             if self.api.reads.is_multiplexed() { STREAMS_PER_CONNECTION } else { 1 };
         let seats = self.budget.limit() * per_connection;

@@ -102,8 +102,7 @@ impl Mirror {
 
     fn signal_queries(&self, (family, scope): &GroupKey, members: &[FeedId]) -> Vec<Query> {
         let whats = match family {
-            // Its members may be anywhere.
-            _ if scope.get("sameness-group").is_some() => Vec::new(),
+            _ if scope.is_imported() => Vec::new(),
             Family::Other => Vec::new(),
             Family::Catalog => vec![What::Services, What::Nodes, What::Checks],
             Family::Keys => {

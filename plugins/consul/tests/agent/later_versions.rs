@@ -207,3 +207,23 @@ fn a_follower_that_is_catching_up_shows_nothing_as_missing() {
         assert_eq!(names(Selector::kind("node")), ["a"]);
     }
 }
+
+#[test]
+fn a_peer_is_refused_where_consul_would_answer_for_itself() {
+    let (mock, _) = scripted(nodes(5, "local"));
+    let scene = Scene::open(at(mock.address()));
+    for (kind, cause) in [("node", "unknown parameter"), ("instance", "needs one service")] {
+        let id = scene.subscribe(Selector::kind(kind).param("peer", "west")).unwrap();
+        scene.await_fault(id, FaultCode::Invalid, cause);
+    }
+    assert!(mock.requests().is_empty());
+}
+
+#[test]
+fn a_write_whose_reply_is_lost_is_not_sent_again() {
+    let mock = Mock::start(|_| Response::hang_up());
+    let scene = Scene::open(at(mock.address()));
+    assert!(scene.call("session.create", b"{}").is_err());
+    assert!(scene.call("key.put", br#"{"key": "a", "cas": 0}"#).is_err());
+    assert_eq!(mock.requests().len(), 2);
+}
