@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use liveconf_template::{CallSite, Error, Result, Template, Value};
 
 use crate::data::{Data, Lookup};
@@ -23,6 +23,8 @@ pub struct Host {
     pub generated: Vec<Generated>,
     /// Those of `source` blocks.
     pub named_sources: BTreeSet<String>,
+    /// What `file` has read from pipes.
+    pub pipes: HashMap<PathBuf, Vec<u8>>,
     pub run: Run,
 }
 

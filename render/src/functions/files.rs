@@ -5,8 +5,9 @@ use std::fs::{File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileTypeExt, OpenOptionsExt, PermissionsExt, fchown};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
 use liveconf_template::call::Rest;
 use liveconf_template::{Context, Error, Functions, Result, Str, trim_space};
 use rustix::fs::OFlags;
@@ -26,25 +27,35 @@ fn file(context: &mut Context, name: &[u8]) -> Result<Vec<u8>> {
     }
     let limits = *context.limits();
     let host = context.host::<Host>()?;
-    let mut contents = Vec::new();
     let path = as_path(trim_space(name));
     host.run.files.push(Stamp::of(path));
-    host.run
-        .sandbox
-        .admit(path)
-        .and_then(|path| open(&path)?.take(limits.bytes as u64 + 1).read_to_end(&mut contents))
+    let most = limits.bytes as u64 + 1;
+    let contents = (host.run.sandbox.admit(path))
+        .and_then(|path| read(&path, most, &mut host.pipes))
         .map_err(|error| Error::new(format!("cannot read the file: {error}")).quoting(name))?;
     limits.check_bytes(contents.len())?;
     host.run.may_hold_secrets = true;
     Ok(contents)
 }
 
-/// A template runs several times. A pipe would be empty from the second, or hang the first.
-fn open(path: &Path) -> io::Result<File> {
-    if path.metadata()?.file_type().is_fifo() {
-        return Err(io::Error::other("it is a pipe, which cannot be read again"));
+/// A template runs several times, and a pipe can be read only once. So `pipes` keeps what each held.
+fn read(path: &Path, most: u64, pipes: &mut HashMap<PathBuf, Vec<u8>>) -> io::Result<Vec<u8>> {
+    if let Some(kept) = pipes.get(path) {
+        return Ok(kept.clone());
     }
-    File::open(path)
+    // Opening a pipe that has no writer would otherwise wait for one.
+    let flags = OFlags::NONBLOCK.bits().cast_signed();
+    let file = File::options().read(true).custom_flags(flags).open(path)?;
+    rustix::fs::fcntl_setfl(&file, OFlags::empty())?;
+    let mut contents = Vec::new();
+    (&file).take(most).read_to_end(&mut contents)?;
+    if file.metadata()?.file_type().is_fifo() {
+        if contents.is_empty() {
+            return Err(io::Error::other("it is a pipe, and nothing was written to it"));
+        }
+        pipes.insert(path.into(), contents.clone());
+    }
+    Ok(contents)
 }
 
 /// How `writeToFile` is to leave a file.

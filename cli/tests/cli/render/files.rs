@@ -140,15 +140,22 @@ fn a_template_reads_what_an_earlier_one_has_just_rendered() {
 
 #[test]
 fn a_pipe_that_was_drained_never_empties_a_file() {
-    let scratch = Scratch::with(&[("in", "{{ file `/dev/stdin` }}")]);
+    let scratch = Scratch::with(&[("in", "{{ file `/dev/stdin` }}+{{ file `/dev/stdin` }}")]);
     let from_pipe = |template| {
         let (reader, mut writer) = io::pipe().unwrap();
         writer.write_all(b"text").unwrap();
         Daemon::spawn(scratch.render_command("", &[template]).stdin(reader))
     };
-    let mut reader = from_pipe("in:out");
-    assert_eq!((reader.exit_code(), scratch.names()), (Some(14), "in".into()));
-    reader.logs("it is a pipe");
+    let reader = from_pipe("in:twice");
+    scratch.becomes("twice", "text+text");
+    scratch.write("in", "{{ file `/dev/stdin` }}!");
+    reader.signal(Signal::HUP);
+    scratch.becomes("twice", "text!");
+
+    let (drained, _) = io::pipe().unwrap();
+    let mut command = scratch.render_command("-once", &["in:twice"]);
+    Run::of(command.stdin(drained)).fails(14, "nothing was written to it");
+    assert_eq!(scratch.read("twice"), "text!");
 
     let daemon = from_pipe("/dev/stdin:out");
     scratch.becomes("out", "text");
