@@ -30,7 +30,7 @@ pub use self::lookup::{Answer, Lookup, Query};
 use self::reading::Reading;
 pub use self::reading::{Found, Shortfall};
 use self::sharing::Sharing;
-pub use self::sharing::{Answers, Publication, Role, fingerprint};
+pub use self::sharing::{Answers, Publication, Role};
 use self::sources::Sources;
 pub use self::sources::{Opened, SourceError};
 use self::watch::Watches;

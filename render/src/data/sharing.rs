@@ -9,10 +9,10 @@ use std::mem;
 use std::sync::Arc;
 
 use liveconf_core::{Resource, Selector, Store, SubscriptionId};
-use sha2::{Digest, Sha256};
 
 use super::watch::{Supply, Watch, WatchId};
 use super::{Data, ReaderId, ReadingId, SourceError};
+use crate::digest::fingerprint;
 
 /// By [`query_id`].
 pub type Answers = BTreeMap<String, Vec<Resource>>;
@@ -228,14 +228,4 @@ pub(super) fn query_id(source: &str, selector: &Selector) -> String {
     let parts = [source, kind, group, version, namespace, name, name_prefix, &labels];
     let params = params.iter().flat_map(|(name, value)| [&**name, value]);
     fingerprint(parts.into_iter().chain(params).map(str::as_bytes))
-}
-
-/// The SHA-256 of some parts, each after its length, in hexadecimal.
-pub fn fingerprint<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
-    let mut hash = Sha256::new();
-    for part in parts {
-        hash.update((part.len() as u64).to_be_bytes());
-        hash.update(part);
-    }
-    hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -25,7 +25,8 @@ use liveconf_core::{Store, SubscriptionId};
 use self::elections::Elections;
 use self::mailbox::Mailbox;
 use crate::config::Deduplication;
-use crate::data::{Publication, ReaderId, Role, fingerprint};
+use crate::data::{Publication, ReaderId, Role};
+use crate::digest::fingerprint;
 
 /// How long a stop waits for Consul to end the session. After that, its TTL does.
 const HANDOVER: Duration = Duration::from_secs(2);

@@ -17,7 +17,7 @@ use log::{info, warn};
 use super::fit;
 use super::recover::{Recovered, Stock, recover};
 use super::value::Parts;
-use crate::data::fingerprint;
+use crate::digest::fingerprint;
 use crate::functions::vault::request::Write;
 use crate::state::{Key, State};
 
