@@ -1,9 +1,7 @@
 //! The faults that are raised at present, and what clears each.
 
-use std::cell::LazyCell;
 use std::sync::Arc;
 
-use foldhash::HashSet;
 use imbl::OrdMap;
 use imbl::ordmap::DiffItem;
 use itertools::Itertools;
@@ -27,42 +25,53 @@ pub(super) enum Subject {
 pub(super) struct Group {
     /// The health revision since which the subject has been at fault without a break.
     pub since: u64,
-    pub faults: Arc<[Fault]>,
+    pub faults: Arc<[Arc<Fault>]>,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Faults(OrdMap<(SubscriptionId, Subject), Group>);
+pub(super) struct Faults {
+    groups: OrdMap<(SubscriptionId, Subject), Group>,
+    /// How often each fault is in the groups: overlapping subscriptions report the same one.
+    counts: OrdMap<Arc<Fault>, usize>,
+}
 
 impl Faults {
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.groups.is_empty()
     }
 
     /// Whether no `set` since the copy was made has had an effect.
     pub fn is_untouched_copy_of(&self, other: &Self) -> bool {
-        self.0.ptr_eq(&other.0)
+        self.groups.ptr_eq(&other.groups)
     }
 
     /// Replaces a subject's faults; with none, clears them.
     pub fn set(&mut self, id: SubscriptionId, subject: Subject, faults: Vec<Fault>, now: u64) {
         let slot = (id, subject);
-        let old = self.0.get(&slot);
-        if old.map_or(&[][..], |old| &old.faults) == faults {
+        let old = self.groups.get(&slot).cloned();
+        let old_faults = old.as_ref().map_or(&[][..], |old| &old.faults);
+        if old_faults.iter().map(Arc::as_ref).eq(&faults) {
             return;
         }
-        if faults.is_empty() {
-            self.0.remove(&slot);
-        } else {
-            // A warning from the first load must not make a later failure look as old.
-            let failing = old.filter(|old| old.faults.iter().any(|it| it.code.affects_status()));
-            let since = failing.map_or(now, |old| old.since);
-            self.0.insert(slot, Group { since, faults: faults.into() });
+        for fault in old_faults {
+            if let Some(count @ 2..) = self.counts.remove(fault) {
+                self.counts.insert(fault.clone(), count - 1);
+            }
         }
+        if faults.is_empty() {
+            self.groups.remove(&slot);
+            return;
+        }
+        let faults: Arc<[_]> = faults.into_iter().map(Arc::new).collect();
+        faults.iter().for_each(|fault| *self.counts.entry(fault.clone()).or_default() += 1);
+        // A warning from the first load must not make a later failure look as old.
+        let failing = old.filter(|old| old.faults.iter().any(|it| it.code.affects_status()));
+        self.groups.insert(slot, Group { since: failing.map_or(now, |old| old.since), faults });
     }
 
     /// The groups that were raised for exactly this id.
     pub fn raised_for(&self, id: SubscriptionId) -> impl Iterator<Item = (&Subject, &Group)> {
-        let from = self.0.range((id, Subject::Unnamed)..);
+        let from = self.groups.range((id, Subject::Unnamed)..);
         from.take_while(move |(slot, _)| slot.0 == id).map(|(slot, group)| (&slot.1, group))
     }
 
@@ -71,30 +80,28 @@ impl Faults {
         self.raised_for(SubscriptionId::EVERY).chain(self.raised_for(id))
     }
 
+    /// Sorted, and once each.
     pub fn all(&self) -> Vec<Fault> {
-        listed(self.0.values())
+        self.counts.keys().map(|fault| Fault::clone(fault)).collect()
+    }
+
+    /// As [`all`](Self::all), for those that bear on a subscription.
+    pub fn all_affecting(&self, id: SubscriptionId) -> Vec<Fault> {
+        let faults = self.affecting(id).flat_map(|(_, group)| &*group.faults);
+        faults.map(Arc::as_ref).sorted().dedup().cloned().collect()
     }
 
     /// The ids whose own faults are not the same in `other`.
     pub fn differing_from(&self, other: &Self) -> Vec<SubscriptionId> {
-        other.0.diff(&self.0).map(|difference| sides(difference).0.0).dedup().collect()
+        other.groups.diff(&self.groups).map(|difference| sides(difference).0.0).dedup().collect()
     }
 
-    /// The faults that are here and were not in `other`.
+    /// The faults that are here and were not in `other`, sorted. It costs as much as the change.
     pub fn not_in(&self, other: &Self) -> Vec<Fault> {
-        let changed = other.0.diff(&self.0).filter_map(|difference| match difference {
-            DiffItem::Add(_, group) | DiffItem::Update { new: (_, group), .. } => Some(group),
-            DiffItem::Remove(..) => None,
+        let added = other.counts.diff(&self.counts).filter_map(|difference| match difference {
+            DiffItem::Add(fault, _) => Some(Fault::clone(fault)),
+            DiffItem::Update { .. } | DiffItem::Remove(..) => None,
         });
-        // Another subscription may have the same fault, so all of `other` counts.
-        let there = LazyCell::new(|| {
-            other.0.values().flat_map(|group| &*group.faults).collect::<HashSet<_>>()
-        });
-        listed(changed).into_iter().filter(|fault| !there.contains(fault)).collect()
+        added.collect()
     }
-}
-
-/// Sorted, and once each: overlapping subscriptions report the same fault.
-pub(super) fn listed<'a>(groups: impl IntoIterator<Item = &'a Group>) -> Vec<Fault> {
-    groups.into_iter().flat_map(|group| &*group.faults).sorted().dedup().cloned().collect()
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::{Either, Itertools};
 
 use super::state::{Set, State};
-use super::{Health, Status, SubscriptionId, faults};
+use super::{Health, Status, SubscriptionId};
 use crate::{Error, Fault, Key, Resource, Selector};
 
 /// The store at one moment. It never changes, is cheap to clone, and outlives its store.
@@ -188,6 +188,6 @@ impl<'a> View<'a> {
 
     /// The subscription's faults, and those of the whole source.
     pub fn faults(&self) -> Vec<Fault> {
-        faults::listed(self.state.faults.affecting(self.id).map(|(_, group)| group))
+        self.state.faults.all_affecting(self.id)
     }
 }

@@ -119,3 +119,21 @@ fn a_first_load_from_a_source_that_is_itself_stale_is_whole_and_never_looks_live
     });
     assert_eq!(script.store.wait_for_sync(NOW).unwrap().health().status, Status::Stale);
 }
+
+#[test]
+fn the_cost_of_a_fault_does_not_grow_with_those_that_stand() {
+    let script = Script::new();
+    let fault = |place: usize| Fault::new(FaultCode::Unavailable, place.to_string(), "refused");
+    // Work for each standing fault would keep this from ending.
+    for place in 0..20_000 {
+        script.send(|batch, id| batch.raise(id, &fault(place)));
+    }
+    let (health, watcher) = script.store.watch_health();
+    assert!(health.faults.len() == 20_000 && health.faults.is_sorted());
+    script.send(|batch, id| {
+        batch.clear(id, "7");
+        batch.raise(id, &fault(20_000));
+    });
+    let update = watcher.try_recv().unwrap();
+    assert_eq!([update.cleared(), update.raised()], [[fault(7)], [fault(20_000)]]);
+}
