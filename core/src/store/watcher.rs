@@ -87,10 +87,15 @@ impl Feed {
     /// Says whether the watcher is still there.
     pub fn send(&self, update: &Update, bytes: usize) -> bool {
         let Some(inbox) = self.inbox.upgrade() else { return false };
+        let mut queue = inbox.queue.lock();
         if self.interest == Interest::Health && !update.health_changed() {
+            // The last waiting update keeps alive what this one replaces.
+            if let Some((_, kept)) = queue.updates.back_mut() {
+                *kept += bytes;
+                queue.bytes += bytes;
+            }
             return true;
         }
-        let mut queue = inbox.queue.lock();
         let full = queue.updates.len() >= MAX_QUEUED_UPDATES || queue.bytes > MAX_QUEUED_BYTES;
         if let Some((oldest, _)) = queue.updates.front().filter(|_| full) {
             // A merged update keeps one old state alive, however much has changed since.

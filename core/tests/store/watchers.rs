@@ -7,7 +7,7 @@ use std::task::{Context, Poll, Wake, Waker};
 use std::time::Duration;
 
 use futures_core::Stream;
-use liveconf_core::RecvTimeoutError;
+use liveconf_core::{Fault, FaultCode, RecvTimeoutError, Watcher};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use crate::script::{Script, changes, key};
@@ -28,13 +28,46 @@ fn a_watcher_that_never_reads_has_a_bounded_queue_that_ends_at_the_truth() {
     assert_eq!(updates.last().unwrap().changes()[0].resource().body(), r#"{"n":4999}"#);
 }
 
+/// The revision of each update that is waiting.
+fn waiting(watcher: &Watcher) -> Vec<u64> {
+    std::iter::from_fn(|| watcher.try_recv().ok()).map(|update| update.revision()).collect()
+}
+
+fn body_of(size: usize) -> String {
+    format!(r#"{{"a":"{}"}}"#, "x".repeat(size))
+}
+
 #[test]
-fn large_updates_are_merged_sooner() {
+fn the_update_after_256_merges_them() {
+    for (count, expected) in [(256, Vec::from_iter(1..=256)), (257, vec![257])] {
+        let script = Script::new();
+        let (_, watcher) = script.store.watch();
+        (0..count).for_each(|size| script.put("busy", &body_of(size)));
+        assert_eq!(waiting(&watcher), expected);
+    }
+}
+
+#[test]
+fn the_update_after_16_mib_merges_them() {
+    // The key and the JSON around each text count too.
+    for (size, expected) in [((8 << 20) - 64, vec![1, 2, 3]), (8 << 20, vec![3])] {
+        let script = Script::new();
+        let (_, watcher) = script.store.watch();
+        ["a", "b"].iter().for_each(|name| script.put(name, &body_of(size)));
+        script.put("c", "{}");
+        assert_eq!(waiting(&watcher), expected);
+    }
+}
+
+#[test]
+fn the_data_that_changes_between_a_health_watchers_updates_counts_against_its_bound() {
     let script = Script::new();
-    let (_, watcher) = script.store.watch();
-    let filler = "x".repeat(6 << 20);
-    (0..4).for_each(|n| script.put("big", &format!(r#"{{"{n}":"{filler}"}}"#)));
-    assert_eq!(watcher.try_recv().unwrap().revision(), 4);
+    let (_, watcher) = script.store.watch_health();
+    let down = Fault::new(FaultCode::Unavailable, "host", "refused");
+    script.send(|batch, id| batch.raise(id, &down));
+    script.put("big", &body_of(16 << 20));
+    script.send(|batch, id| batch.clear(id, "host"));
+    assert_eq!(waiting(&watcher), [1]);
 }
 
 #[test]
