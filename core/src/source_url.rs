@@ -1,10 +1,14 @@
 //! The URL of a source, and the secrets in it.
 
+use std::cmp::Reverse;
 use std::fmt;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
+
+use crate::registry::plugin_for;
 
 /// What would not stay part of a path if it were left as it is.
 const PATH_SYNTAX: &AsciiSet = &CONTROLS.add(b'%').add(b'?').add(b'#');
@@ -35,6 +39,11 @@ impl SourceUrl {
     /// The scheme, in lower case.
     pub fn scheme(&self) -> &str {
         self.text.split("://").next().unwrap_or_default()
+    }
+
+    /// The name of the plugin that the scheme selects, such as `k8s` for `kube://`.
+    pub fn plugin(&self) -> &str {
+        plugin_for(self.scheme())
     }
 
     /// The whole URL, credentials included.
@@ -105,7 +114,8 @@ fn find_secrets(url: &str, after_scheme: &str) -> Vec<(String, String)> {
         let secret = !value.is_empty() && SECRET_PARAMETERS.iter().any(|end| lower.ends_with(end));
         secret.then(|| (parameter.to_owned(), format!("{name}=***")))
     });
-    user.into_iter().chain(parameters).collect()
+    // Longest first: hiding `key=a` within `apikey=abc` would leave `bc` to be seen.
+    user.into_iter().chain(parameters).sorted_by_key(|(secret, _)| Reverse(secret.len())).collect()
 }
 
 impl fmt::Display for SourceUrl {

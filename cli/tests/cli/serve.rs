@@ -70,6 +70,7 @@ fn it_refuses_to_start_when_it_would_expose_too_much_or_lacks_a_file() {
         (". --listen 192.0.2.1:9901", 1, "--client-ca, or --allow-unauthenticated"),
         (". --listen 192.0.2.1:9901 --tls-cert c --tls-key k", 1, "is not a loopback address"),
         ("k8s:///absent --listen 127.0.0.1:0", 1, "only if --kind names them"),
+        ("kube+any:///absent --listen 127.0.0.1:0", 1, "only if --kind names them"),
         (". --listen 127.0.0.1:0 --collections rows.txt", 1, "rows.txt: line 1: "),
         (". --listen 127.0.0.1:0 --descriptor absent.pb", 1, "absent.pb"),
         (". --listen 127.0.0.1:0 --client-ca ca", 2, "--tls-cert"),

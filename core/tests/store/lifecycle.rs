@@ -134,6 +134,12 @@ fn credentials_in_the_url_reach_no_error_fault_or_log() {
 }
 
 #[test]
+fn a_credential_that_starts_like_another_is_hidden_whole() {
+    let url = liveconf_core::SourceUrl::from("a://host?key=hun&apikey=hunter2");
+    assert_eq!(url.to_string(), "a://host?key=***&apikey=***");
+}
+
+#[test]
 fn stopping_wakes_everyone_and_keeps_the_data() {
     let script = Script::of(["rule", "never"].map(Selector::kind));
     let (_, watcher) = script.store.watch();

@@ -26,8 +26,6 @@ Examples:
   liveconf serve ./config --listen 0.0.0.0:9901 \\
       --tls-cert server.pem --tls-key server.key --client-ca clients.pem";
 
-const CLUSTER_SCHEMES: [&str; 3] = ["k8s", "kube", "kubernetes"];
-
 /// Serve a source to istiod, Mixer and other liveconf stores, over MCP and xDS
 ///
 /// Nothing is sent until the source has a whole first load, however long that takes. Sensitive
@@ -71,7 +69,7 @@ impl Serve {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         json_log::turn(self.log_format == "json");
         let signals = Signals::new([SIGINT, SIGTERM])?;
-        let is_cluster = CLUSTER_SCHEMES.contains(&self.source.url.scheme());
+        let is_cluster = self.source.url.plugin() == "k8s";
         ensure!(
             !is_cluster || self.source.flags.names_kinds(),
             "a cluster's kinds are served only if --kind names them"
