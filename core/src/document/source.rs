@@ -71,27 +71,30 @@ impl Source<'_> {
 
     /// Reads a document that need not be a resource, as canonical JSON. Comments alone are `null`.
     pub fn to_json(&self, budget: &Budget) -> Result<String, Error> {
-        let mut writer = Writer::default();
-        let Some(start) = next_content(self.text, 0) else { return Ok("null".into()) };
-        if canonicalize(self.text, &mut writer).is_err() {
-            writer.clear();
-            let allowance = &mut Allowance::new(self.text, budget);
-            crate::catch_panic(|| yaml::copy(self.text, start, allowance, &mut writer))
+        let (text, mut writer) = (self.content(), Writer::default());
+        let Some(start) = next_content(text, 0) else { return Ok("null".into()) };
+        if canonicalize(text, &mut writer).is_err() {
+            let allowance = &mut Allowance::new(text, budget);
+            crate::catch_panic(|| yaml::copy(text, start, allowance, &mut writer))
                 .unwrap_or_else(|_| Err(Flaw::new(start, BAD_TAG)))
-                .map_err(|flaw| flaw.locate(&Lines::new(self.text, self.line)))?;
+                .map_err(|flaw| flaw.locate(&Lines::new(text, self.line)))?;
         }
         Ok(writer.as_str().into())
     }
 
     /// The line of a field such as `spec.hosts[0]` in the resource that starts on `resource_line`.
     pub(crate) fn line_of(&self, resource_line: u32, field: &str) -> Option<u32> {
-        let lines = Lines::new(self.text, self.line);
-        crate::catch_panic(|| yaml::line_of(self.text, &lines, resource_line, field)).ok()?
+        let lines = Lines::new(self.content(), self.line);
+        crate::catch_panic(|| yaml::line_of(self.content(), &lines, resource_line, field)).ok()?
+    }
+
+    /// Files joined with `cat` have a byte order mark at the start of each.
+    fn content(&self) -> &str {
+        self.text.trim_start_matches('\u{feff}')
     }
 
     fn read_unguarded(&self, budget: &Budget) -> Vec<Result<Document, Error>> {
-        // Files joined with `cat` have a byte order mark at the start of each.
-        let text = self.text.trim_start_matches('\u{feff}');
+        let text = self.content();
         let mut allowance = Allowance::new(text, budget);
         let mut collector = Collector {
             lines: Lines::new(text, self.line),

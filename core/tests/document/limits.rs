@@ -88,3 +88,17 @@ fn a_long_list_keeps_its_lines() {
     let results = read(format!("items:\n{}kind: rList", "- metadata: {name: a}\n".repeat(20_000)));
     assert!(results.iter().map(|it| it.as_ref().unwrap().item().line).eq(2..20_002));
 }
+
+#[test]
+fn a_list_has_a_thousand_errors_listed() {
+    let causes = |count| {
+        let results = read(format!("kind: List\nitems: [{}]", "1,".repeat(count)));
+        Vec::from_iter(results.into_iter().map(|result| result.unwrap_err().cause))
+    };
+    let listed = causes(1000);
+    assert!(listed.len() == 1000 && listed.iter().all(|cause| cause.ends_with("single value")));
+    for count in [1001, 1002] {
+        let more = "more than 1000 errors; those from here on are not listed";
+        assert_eq!(causes(count), [&listed[..], &[more.into()]].concat());
+    }
+}

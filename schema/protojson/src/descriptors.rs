@@ -4,6 +4,9 @@ use std::path::{Path, PathBuf};
 
 use prost_reflect::DescriptorPool;
 
+#[cfg(feature = "compiler")]
+use crate::compiler::compile;
+
 /// Descriptors cannot be read. The message names the file, if there is one.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -42,21 +45,6 @@ pub fn load_with_includes(
         std::fs::read(path).map_err(|error| in_file(error.to_string()))?
     };
     from_bytes(&bytes).map_err(|error| in_file(error.0))
-}
-
-#[cfg(feature = "compiler")]
-fn compile(path: &Path, includes: &[PathBuf]) -> Result<Vec<u8>, String> {
-    // The compiler finds a file's import name by prefix, so all paths must be spelled alike.
-    let absolute = |path: &Path| std::path::absolute(path).map_err(|error| error.to_string());
-    let path = absolute(path)?;
-    std::fs::metadata(&path).map_err(|error| error.to_string())?;
-    let folders = includes.iter().map(PathBuf::as_path).chain(path.parent());
-    let folders: Vec<_> = folders.map(absolute).collect::<Result<_, _>>()?;
-    // Only the `Debug` form has the line and column.
-    let describe = |error: protox::Error| format!("{error:?}");
-    let mut compiler = protox::Compiler::new(folders).map_err(describe)?;
-    compiler.include_imports(true).open_file(&path).map_err(describe)?;
-    Ok(compiler.encode_file_descriptor_set())
 }
 
 #[cfg(not(feature = "compiler"))]

@@ -12,6 +12,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(feature = "compiler")]
+mod compiler;
 mod decode;
 mod descriptors;
 mod encode;

@@ -87,3 +87,29 @@ fn what_is_not_a_self_contained_schema_is_refused() {
         assert!(error.contains(expected), "{text}: {error}");
     }
 }
+
+#[test]
+fn fifty_faults_of_a_resource_are_listed() {
+    let more = "there are more faults than the 50 that are listed";
+    for (schema, code) in [
+        ("additionalProperties: {type: string}", "invalid"),
+        ("{properties: {a: {}}, additionalProperties: false}", "warning"),
+    ] {
+        let rig = rig(schema);
+        for (count, listed) in [(50, 50), (51, 51), (52, 51)] {
+            let fields: String = (0..count).map(|n| format!("k{n}: 1,")).collect();
+            let faults = rig.put(&format!("kind: rule, spec: {{{fields}}}"));
+            assert_eq!(faults.len(), listed);
+            assert_eq!(faults.contains(&format!("{code} {more}")), count > 50);
+        }
+    }
+}
+
+#[test]
+fn a_schema_file_is_read_as_config_files_are() {
+    let rig = rig("required: [a]\ntitle: \"it\\'s\"\n---\n\u{feff}required: [b]");
+    assert_eq!(
+        rig.put("kind: rule"),
+        ["a", "b"].map(|name| format!("invalid spec: {name:?} is a required property"))
+    );
+}

@@ -28,24 +28,13 @@ pub(super) fn read(
     collector: &mut Collector,
 ) -> Fallible {
     let (collected, errors) = (collector.results.len(), collector.errors);
-    let mut mends = 0;
-    let mut text = Cow::Borrowed(text);
-    loop {
-        let outcome = Events::open(&text, start, allowance).and_then(|events| {
-            let mut cursor = YamlCursor { text: &text, events, rejected: None };
-            collector.collect(&mut cursor)?;
-            cursor.events.close(text.len())
-        });
-        let Err(flaw) = outcome else { return Ok(()) };
-        collector.results.truncate(collected);
-        collector.errors = errors;
-        let mendable = mends < MAX_MENDS && flaw.cause == syntax::UNKNOWN_ESCAPE;
-        match mendable.then(|| parser::without_escaped_apostrophes(&text, flaw.offset)).flatten() {
-            Some(mended) => text = mended.into(),
-            None => return Err(syntax::add_hint(flaw, &text)),
-        }
-        mends += 1;
-    }
+    with_mends(text, |text| {
+        let outcome = traverse(text, start, allowance, |cursor| collector.collect(cursor));
+        outcome.inspect_err(|_| {
+            collector.results.truncate(collected);
+            collector.errors = errors;
+        })
+    })
 }
 
 /// Writes the document that fills `text` from `start` as JSON, whatever its shape.
@@ -55,11 +44,41 @@ pub(super) fn copy(
     allowance: &mut Allowance,
     writer: &mut Writer,
 ) -> Fallible {
+    with_mends(text, |text| {
+        writer.clear();
+        traverse(text, start, allowance, |cursor| {
+            cursor.copy(writer)?;
+            cursor.rejected.take().map_or(Ok(()), Err)
+        })
+    })
+}
+
+/// Runs `attempt` again for as long as it fails on something that `kubectl` accepts.
+fn with_mends(text: &str, mut attempt: impl FnMut(&str) -> Fallible) -> Fallible {
+    let mut mends = 0;
+    let mut text = Cow::Borrowed(text);
+    while let Err(flaw) = attempt(&text) {
+        let mendable = mends < MAX_MENDS && flaw.cause == syntax::UNKNOWN_ESCAPE;
+        match mendable.then(|| parser::without_escaped_apostrophes(&text, flaw.offset)).flatten() {
+            Some(mended) => text = mended.into(),
+            None => return Err(syntax::add_hint(flaw, &text)),
+        }
+        mends += 1;
+    }
+    Ok(())
+}
+
+/// Lets `visit` consume the root node, and checks that nothing follows it.
+fn traverse(
+    text: &str,
+    start: usize,
+    allowance: &mut Allowance,
+    visit: impl FnOnce(&mut YamlCursor) -> Fallible,
+) -> Fallible {
     let events = Events::open(text, start, allowance)?;
     let mut cursor = YamlCursor { text, events, rejected: None };
-    cursor.copy(writer)?;
-    cursor.events.close(text.len())?;
-    cursor.rejected.map_or(Ok(()), Err)
+    visit(&mut cursor)?;
+    cursor.events.close(text.len())
 }
 
 struct YamlCursor<'a, 'b> {
