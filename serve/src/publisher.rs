@@ -173,7 +173,11 @@ impl Publisher {
             self.logger.info(format_args!("synced: {} resources", self.snapshot.len()));
             self.synced.send_replace(true);
             (self.activity.is_synced, self.activity.changed_at) = (true, Some(SystemTime::now()));
-        } else if let Some(report) = loading_report(&self.snapshot) {
+            return;
+        }
+        // A load that is only under way is no news, unless a fault has to be taken back.
+        let report = loading_report(&self.snapshot);
+        if !report.faults.is_empty() || self.loading.borrow().is_some() {
             let edition = Edition::new(None, Some(report), false);
             self.loading.send_replace(Some(Arc::new(edition)));
         }

@@ -99,15 +99,13 @@ impl Scope {
     }
 }
 
-/// What holds up the source's first load, for a liveconf client of any kind. A load that is only
-/// under way is no fault.
-pub fn loading_report(snapshot: &Snapshot) -> Option<Report> {
+/// What holds up the source's first load, for a liveconf client of any kind.
+pub fn loading_report(snapshot: &Snapshot) -> Report {
     let faults = snapshot.health().faults.into_iter().filter(|fault| fault.code.affects_status());
     // Any other code could make a client give up its wait.
     let passing = faults.map(|fault| Fault { code: FaultCode::Unavailable, ..fault });
     let faults = passing.take(MAX_REPORTED_FAULTS).map(|fault| (&fault).into()).collect_vec();
-    let report = Report { kind: String::new(), no_data: true, stale: false, faults };
-    (!report.faults.is_empty()).then_some(report)
+    Report { kind: String::new(), no_data: true, stale: false, faults }
 }
 
 /// The spelling under which a kind is served, given its plural or another case. `None` if there is

@@ -1,8 +1,10 @@
 //! What is served, and from when.
 
+use std::sync::mpsc;
 use std::time::Duration;
 
-use liveconf_core::{Fault, FaultCode, Status, Store};
+use liveconf_core::backend::{Backend, Subscription};
+use liveconf_core::{Fault, FaultCode, Registry, Status, Store, SubscriptionId};
 use liveconf_serve::Options;
 use liveconf_testkit::{Port, Scratch, wait_for};
 use liveconf_wire::Protocol::{Mcp, Xds};
@@ -144,5 +146,38 @@ fn a_server_that_is_held_back_tells_liveconf_clients_why() {
         assert_eq!(next_changes(&watcher), ["+b.rule.shop", "+c.rule.shop"]);
         assert_eq!(synced(&fresh).len(), 3);
         wait_for("the fault to clear", || running.health().faults.is_empty());
+    }
+}
+
+#[test]
+fn a_fault_that_clears_during_the_first_load_is_taken_back() {
+    struct Loading;
+    impl Backend for Loading {
+        fn subscribe(&self, _: Vec<Subscription>) {}
+        fn unsubscribe(&self, _: SubscriptionId) {}
+    }
+
+    for scheme in SCHEMES {
+        let (tell, hosts) = mpsc::channel();
+        let registry = Registry::new().register("loading", move |_, host| {
+            tell.send(host).unwrap();
+            Ok(Loading)
+        });
+        let store = Store::builder("loading://").open(&registry).unwrap();
+        let (host, served) = (hosts.recv().unwrap(), Served::of_store(store, any_port()));
+        let client = served.client(scheme, &["rule"]);
+        let wait_for_cause = |cause: &str| {
+            wait_for(cause, || matches!(&client.health().faults[..], [only] if only.cause == cause))
+        };
+
+        let batch = host.batch();
+        batch.raise(SubscriptionId::EVERY, &Fault::new(FaultCode::Unavailable, "db", "refused"));
+        batch.commit();
+        wait_for_cause("refused");
+        let batch = host.batch();
+        batch.clear(SubscriptionId::EVERY, "db");
+        batch.commit();
+        wait_for_cause("the server's own source has not synced");
+        assert_eq!(client.health().status, Status::Syncing);
     }
 }
