@@ -7,7 +7,7 @@ mod output;
 mod progress;
 mod source;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
 use crate::commands::Cli;
@@ -19,15 +19,9 @@ fn main() -> ExitCode {
     let outcome = cli.run(&mut out).and_then(|code| Ok(out.flush().map(|()| code)?));
     match outcome {
         Ok(code) => code,
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             messages::error(format_args!("{error:#}"));
             ExitCode::FAILURE
         }
     }
-}
-
-/// The reader has all that it wants, as with `| head`.
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

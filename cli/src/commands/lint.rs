@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use crate::output::Output;
+
 const HELP: &str = "\
 Usage: liveconf lint [FLAGS] [FILE]...
 
@@ -30,20 +32,19 @@ pub struct Lint {
 }
 
 impl Lint {
-    /// The status stands even if the reader has closed the pipe.
-    pub fn run(self) -> ExitCode {
+    pub fn run(self, out: &mut Output) -> anyhow::Result<ExitCode> {
         match liveconf_render::lint(self.arguments) {
             Ok(Some(findings)) => {
-                let _ = findings.iter().try_for_each(|it| writeln!(io::stdout(), "{it}"));
-                super::success_if(findings.is_empty())
+                findings.iter().try_for_each(|finding| writeln!(out, "{finding}"))?;
+                Ok(super::success_if(findings.is_empty()))
             }
             Ok(None) => {
-                let _ = writeln!(io::stdout(), "{HELP}");
-                ExitCode::SUCCESS
+                writeln!(out, "{HELP}")?;
+                Ok(ExitCode::SUCCESS)
             }
             Err(problem) => {
                 let _ = writeln!(io::stderr(), "{problem}");
-                ExitCode::from(2)
+                Ok(ExitCode::from(2))
             }
         }
     }

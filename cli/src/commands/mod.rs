@@ -29,7 +29,7 @@ Examples:
   liveconf render -once -template in.tpl:out.conf
 
 Exit status:
-  0  Success, or the reader closed the pipe
+  0  Success
   1  A fault, an absent resource, a difference, or a failure to open or sync
   2  Wrong usage
 
@@ -79,7 +79,7 @@ impl Cli {
             Command::Check(command) => command.run(out),
             Command::Diff(command) => command.run(out),
             Command::Render(command) => Ok(command.run()),
-            Command::Lint(command) => Ok(command.run()),
+            Command::Lint(command) => command.run(out),
             Command::Accept(command) => command.run(),
             Command::Serve(command) => command.run(),
             Command::Status(command) => command.run(out),

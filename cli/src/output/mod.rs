@@ -7,7 +7,7 @@ pub mod table;
 pub mod text;
 mod yaml;
 
-use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::Style;
@@ -47,7 +47,7 @@ impl Secrecy {
 ///
 /// Styles are left out at the start and not stripped afterwards, so data is never scanned for them.
 pub struct Output {
-    writer: BufWriter<StdoutLock<'static>>,
+    writer: BufWriter<Pipe>,
     terminal: bool,
     coloured: bool,
 }
@@ -58,8 +58,13 @@ impl Output {
         Self {
             terminal: stdout.is_terminal(),
             coloured: AutoStream::choice(&stdout) != ColorChoice::Never,
-            writer: BufWriter::with_capacity(BUFFER_SIZE, stdout.lock()),
+            writer: BufWriter::with_capacity(BUFFER_SIZE, Pipe { is_closed: false }),
         }
+    }
+
+    /// Whether the reader has left, as `head` does. All output is then dropped.
+    pub fn is_closed(&self) -> bool {
+        self.writer.get_ref().is_closed
     }
 
     /// The style, or one that prints as nothing when colour is off.
@@ -86,5 +91,27 @@ impl Write for Output {
 
     fn flush(&mut self) -> io::Result<()> {
         self.writer.flush()
+    }
+}
+
+/// A reader that has left is no error, so that a command still gives its verdict.
+struct Pipe {
+    is_closed: bool,
+}
+
+impl Pipe {
+    fn unless_closed(&mut self, outcome: io::Result<()>) -> io::Result<()> {
+        self.is_closed |= outcome.as_ref().is_err_and(|it| it.kind() == io::ErrorKind::BrokenPipe);
+        if self.is_closed { Ok(()) } else { outcome }
+    }
+}
+
+impl Write for Pipe {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.unless_closed(io::stdout().write_all(bytes)).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.unless_closed(io::stdout().flush())
     }
 }

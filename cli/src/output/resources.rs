@@ -73,7 +73,7 @@ fn write_array<'a>(
         return Ok(writeln!(out, "[]")?);
     }
     writeln!(out, "[")?;
-    for (position, resource) in resources {
+    while let Some((position, resource)) = resources.next().filter(|_| !out.is_closed()) {
         let is_last = matches!(position, Position::Last | Position::Only);
         write_object(out, resource, "  ", if is_last { "" } else { "," })?;
     }
@@ -99,7 +99,8 @@ fn write_yaml<'a>(
     resources: impl Iterator<Item = &'a Resource>,
     secrecy: Secrecy,
 ) -> anyhow::Result<()> {
-    for (index, resource) in resources.enumerate() {
+    let mut resources = resources.enumerate();
+    while let Some((index, resource)) = resources.next().filter(|_| !out.is_closed()) {
         if index > 0 {
             writeln!(out, "---")?;
         }

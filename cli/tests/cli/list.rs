@@ -110,6 +110,22 @@ fn a_closed_pipe_is_a_quiet_success() {
 }
 
 #[test]
+fn a_closed_pipe_hides_no_fault_and_no_difference() {
+    let (one, other) = (rule("web", "1"), rule("web", "2"));
+    let scratch = Scratch::with(&[("c/a.yaml", &one), ("c/b.yaml", BROKEN), ("d/a.yaml", &other)]);
+    for (args, stderr) in [
+        ("list c", "error: c/b.yaml:3: a quote is not closed\n"),
+        ("get c web.rule.default", "error: c/b.yaml:3: a quote is not closed\n"),
+        ("check c", "1 resource, 1 fault\n"),
+        ("diff c/a.yaml d", ""),
+    ] {
+        let (_, closed) = std::io::pipe().unwrap();
+        let run = Run::of(scratch.command(args).stdout(closed));
+        assert_eq!((run.code, &*run.stderr), (1, stderr), "{args}");
+    }
+}
+
+#[test]
 fn failures_exit_1_and_wrong_usage_2() {
     let scratch = Scratch::with(&[("c/a.yaml", &rule("web", "{}"))]);
     for (args, code, message) in [

@@ -73,7 +73,7 @@ pub struct Test {
 }
 
 impl Test {
-    pub fn run(self, out: &Output) -> anyhow::Result<ExitCode> {
+    pub fn run(self, out: &mut Output) -> anyhow::Result<ExitCode> {
         if self.worker {
             isolate::serve(self.suite())?;
             return Ok(ExitCode::SUCCESS);
@@ -133,16 +133,12 @@ fn run(command: &mut Command) -> Result<(), BoxError> {
     if status.success() { Ok(()) } else { Err(status.to_string().into()) }
 }
 
-fn print(out: &Output, verdict: &Verdict) -> io::Result<()> {
+fn print(out: &mut Output, verdict: &Verdict) -> io::Result<()> {
     let style = out.style(match verdict.outcome {
         Outcome::Passed => Style::new(),
         Outcome::Failed(_) => style::ERROR,
         Outcome::Skipped(_) => style::ASIDE,
     });
-    let line = format!("{style}{}{style:#}\n", printable(&verdict.to_string()));
-    // A closed pipe must not end the run as a success, so nothing is left in `out` to flush.
-    match io::stdout().write_all(line.as_bytes()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        result => result,
-    }
+    writeln!(out, "{style}{}{style:#}", printable(&verdict.to_string()))?;
+    out.flush()
 }

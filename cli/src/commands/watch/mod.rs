@@ -60,7 +60,7 @@ impl Watch {
             }
             progress.take_if(|_| feed.health().status != Status::Syncing);
             let patience = progress.as_mut().map(|progress| progress.tick(feed.health()));
-            if idle.wait(&watcher, patience.transpose()?)? == Wake::Stop {
+            if out.is_closed() || idle.wait(&watcher, patience.transpose()?)? == Wake::Stop {
                 return Ok(ExitCode::SUCCESS);
             }
             match watcher.try_recv() {
