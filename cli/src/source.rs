@@ -61,7 +61,7 @@ impl Source {
     }
 
     /// Waits for a snapshot that is `enough`, which is asked whenever health changes.
-    pub fn load_until(&self, enough: impl Fn(&Snapshot) -> bool) -> Loaded {
+    fn load_until(&self, enough: impl Fn(&Snapshot) -> bool) -> Loaded {
         let (_, health_changes) = self.store.watch_health();
         let mut progress = self.progress();
         loop {
@@ -75,7 +75,7 @@ impl Source {
     }
 }
 
-pub fn is_denied(view: View) -> bool {
+fn is_denied(view: View) -> bool {
     view.faults().iter().any(|fault| fault.code == FaultCode::Denied)
 }
 

@@ -16,7 +16,6 @@ use super::success_if;
 use crate::flags::{DEFAULT_URL, SecretFlags, SourceFlags, Span, source_url};
 use crate::output::Output;
 use crate::output::resources::{self, Format};
-use crate::source::is_denied;
 
 const MAX_SUGGESTIONS: usize = 5;
 
@@ -68,7 +67,7 @@ impl Get {
             flags.open(&url, Span::FirstLoad)?.load()
         } else {
             let source = flags.open_selected(&url, lookup.readings(&scope), Span::FirstLoad)?;
-            let mut loaded = source.load_until(|snapshot| lookup.is_answered(snapshot));
+            let mut loaded = source.load();
             loaded.faults = lookup.relevant_faults(&loaded.snapshot);
             loaded
         };
@@ -80,7 +79,8 @@ impl Get {
             out.flush()?;
         }
         loaded.report();
-        if found?.is_none() && loaded.timeout.is_none() {
+        // After a timeout or a denial, it is not known to be absent.
+        if found?.is_none() && loaded.snapshot.health().status != Status::Syncing {
             bail!("{key} was not found in {url}{}", lookup.suggestion(&loaded.snapshot));
         }
         Ok(success_if(loaded.is_sound()))
@@ -114,14 +114,6 @@ impl Lookup<'_> {
         }
     }
 
-    /// A reading that is denied never syncs, so it is not waited for once another has the resource.
-    fn is_answered(&self, snapshot: &Snapshot) -> bool {
-        let is_found = !matches!(self.find(snapshot), Ok(None));
-        snapshot
-            .subscriptions()
-            .all(|view| view.status() != Status::Syncing || (is_found && is_denied(view)))
-    }
-
     /// Leaves out the faults that only say that a reading was the wrong guess.
     fn relevant_faults(&self, snapshot: &Snapshot) -> Vec<Fault> {
         if let Ok(Some(found)) = self.find(snapshot) {
@@ -147,10 +139,13 @@ impl Lookup<'_> {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use liveconf_core::backend::{Backend, Host, Subscription};
     use liveconf_core::{Item, Registry, Store, SubscriptionId};
 
     use super::*;
+    use crate::source::Source;
 
     /// Has `a.b.rule.shop`, and answers for every other kind with a fault.
     struct Picky(Host, FaultCode);
@@ -177,14 +172,15 @@ mod tests {
         let lookup = Lookup { key, namespace: "" };
         let registry = Registry::new().register("picky", move |_, host| Ok(Picky(host, refusal)));
         let builder = Store::builder("picky://").select(lookup.readings(&Selector::all()));
-        (lookup, builder.open(&registry).unwrap().snapshot())
+        let loaded = Source::new(builder.open(&registry).unwrap(), Duration::ZERO).load();
+        assert!(loaded.timeout.is_none(), "it waits for a reading that is {refusal:?}");
+        (lookup, loaded.snapshot)
     }
 
     #[test]
     fn wrong_readings_are_not_errors_when_one_answers() {
         for refusal in [FaultCode::Absent, FaultCode::Denied, FaultCode::Invalid] {
             let (lookup, snapshot) = ask("a.b.rule.shop", refusal);
-            assert!(lookup.is_answered(&snapshot), "{refusal:?}");
             assert_eq!(lookup.find(&snapshot).unwrap().unwrap().name(), "a.b");
             assert_eq!(lookup.relevant_faults(&snapshot), []);
         }

@@ -96,6 +96,18 @@ fn a_pod_uses_its_service_account() {
 }
 
 #[test]
+fn get_does_not_wait_for_a_missing_right_nor_take_it_for_absence() {
+    let url = format!("k8s://{}", CLUSTER.nobody_kubeconfig().display());
+    for flags in ["", "-k Secret"] {
+        let run = Scratch::with(&[]).run(&format!("get {url} db.Secret.default {flags}"));
+        assert!(run.code == 1 && run.stderr.contains("forbidden"), "{}", run.stderr);
+        for untrue in ["did not sync", "was not found"] {
+            assert!(!run.stderr.contains(untrue), "{}", run.stderr);
+        }
+    }
+}
+
+#[test]
 fn a_clusters_secrets_are_hidden_unless_asked_for() {
     // Each holds "hunter", which is "aHVudGVy" in base64.
     let secret = |value| {
