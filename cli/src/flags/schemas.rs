@@ -18,7 +18,7 @@ pub struct SchemaFlags {
     #[arg(short = 'I', long = "proto-path", value_name = "DIR", value_hint = ValueHint::DirPath)]
     proto_paths: Vec<PathBuf>,
 
-    /// Count an unknown field as a fault, not a warning
+    /// Count an unknown field as a fault, and fail if a KIND=FILE matches no resource
     #[arg(long)]
     strict: bool,
 }

@@ -71,3 +71,17 @@ fn a_schema_that_matched_nothing_is_named() {
     let expected = "warning: the schema t.proto matched no resource\n1 resource, 0 faults\n";
     assert_eq!((run.code, &*run.stderr), (0, expected));
 }
+
+#[test]
+fn a_binding_that_matched_nothing_fails_only_with_strict() {
+    let scratch = Scratch::with(&[("t.proto", PROTO), ("a.yaml", &rule("a", "{}"))]);
+    let unmet = "warning: the schema t.proto for rool matched no resource\n";
+    for (flags, code, warning) in [
+        ("rool=t.proto", 0, unmet),
+        ("rool=t.proto --strict", 1, unmet),
+        ("rule=t.proto --strict", 0, ""),
+    ] {
+        let run = scratch.run(&format!("check a.yaml --schema {flags}"));
+        assert_eq!((run.code, run.stderr), (code, format!("{warning}1 resource, 0 faults\n")));
+    }
+}
