@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
-use liveconf_core::json::{at_path, elements, for_each_member};
+use liveconf_core::json::{Trail, at_path, elements, for_each_member, join_paths};
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices_deadline};
 
 /// A longer value is not shown on one line, if it can be taken apart.
@@ -68,7 +68,8 @@ fn compare_objects<'a>(
         });
     }
     for (key, [old, new]) in members {
-        compare(Field { path: member_path(path, &key), old, new }, found);
+        let path = join_paths(path, &Trail::Root.key(&key).to_string());
+        compare(Field { path, old, new }, found);
     }
 }
 
@@ -92,15 +93,6 @@ fn compare_lists<'a>(path: &str, old: &[&'a str], new: &[&'a str], found: &mut V
 
 fn names<'a>(elements: &[&'a str]) -> Vec<&'a str> {
     elements.iter().map(|element| at_path(element, "name").unwrap_or_default()).collect()
-}
-
-fn member_path(parent: &str, key: &str) -> String {
-    let is_bare = !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-/".contains(c));
-    match (is_bare, parent) {
-        (true, "") => key.into(),
-        (true, _) => format!("{parent}.{key}"),
-        (false, _) => format!("{parent}[{}]", serde_json::Value::from(key)),
-    }
 }
 
 #[cfg(test)]

@@ -63,9 +63,7 @@ impl Crd {
         let Self { kind, group, .. } = self;
         let field = match (resource.kind() == kind, own_group == group) {
             (false, true) if resource.kind().eq_ignore_ascii_case(kind) => "kind",
-            (true, false)
-                if is_within_edits(own_group.as_bytes(), group.as_bytes(), MAX_TYPO_EDITS) =>
-            {
+            (true, false) if strsim::levenshtein(own_group, group) <= MAX_TYPO_EDITS => {
                 "apiVersion"
             }
             _ => return None,
@@ -95,17 +93,5 @@ impl Version {
         let validator =
             openapi::validator(schema.clone()).map_err(|cause| format!("{name}: {cause}"))?;
         Ok(Self { name: name.into(), schema, validator })
-    }
-}
-
-/// Whether so many insertions, deletions and replacements can make one text the other.
-fn is_within_edits(left: &[u8], right: &[u8], edits: usize) -> bool {
-    let shared = left.iter().zip(right).take_while(|(left, right)| left == right).count();
-    match (&left[shared..], &right[shared..]) {
-        ([], rest) | (rest, []) => rest.len() <= edits,
-        _ if edits == 0 => false,
-        (left, right) => [(1, 0), (0, 1), (1, 1)].into_iter().any(|(from_left, from_right)| {
-            is_within_edits(&left[from_left..], &right[from_right..], edits - 1)
-        }),
     }
 }
