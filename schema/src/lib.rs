@@ -41,3 +41,9 @@ impl From<protojson::LoadError> for Error {
         Self(error.to_string())
     }
 }
+
+/// Makes doctests of the manual's Rust examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/store.md")]
+#[doc = include_str!("../../docs/typed-specs.md")]
+struct Manual;

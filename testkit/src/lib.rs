@@ -20,6 +20,7 @@ mod scratch;
 mod server;
 pub mod vault;
 
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -51,15 +52,28 @@ pub fn saved_on_windows(text: &str) -> [Vec<u8>; 2] {
     [text.clone().into_bytes(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()]
 }
 
+/// A path from the project's top folder.
+pub fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+/// The standard output of a command, or all that it printed if it failed.
+#[track_caller]
+pub fn outcome(command: &mut Command) -> Result<String, String> {
+    let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|all| String::from_utf8_lossy(all));
+    if output.status.success() {
+        Ok(stdout.into_owned())
+    } else {
+        Err(format!("{}:\n{stdout}{stderr}", output.status))
+    }
+}
+
 /// The standard output of a command that must succeed.
 #[track_caller]
 pub fn output_of(command: &mut Command) -> String {
-    let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
-    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|all| String::from_utf8_lossy(all));
-    assert!(
-        output.status.success(),
-        "{command:?} failed with {}:\n{stdout}{stderr}",
-        output.status
-    );
-    stdout.into_owned()
+    match outcome(command) {
+        Ok(stdout) => stdout,
+        Err(failure) => panic!("{command:?} failed with {failure}"),
+    }
 }

@@ -6,15 +6,13 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
 
+use liveconf_testkit::PATIENCE;
+pub use liveconf_testkit::in_repository;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, PidfdFlags, Signal, kill_process, pidfd_open};
 use serde_json::Value;
 use tempfile::TempDir;
-
-/// Only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(30);
 
 pub const BROKEN: &str = "kind: rule\nmetadata: {name: broken}\nspec: \"open\n";
 
@@ -28,10 +26,6 @@ pub fn sensitive(secret: &str) -> String {
         "apiVersion: v1\nkind: Secret\nstringData: {{password: {secret}}}\n\
          metadata: {{name: db, labels: {{l: {secret}}}, annotations: {{note: {secret}}}}}\n"
     )
-}
-
-pub fn in_repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
 }
 
 /// The working directory of the runs.

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use liveconf_testkit::kubernetes::Cluster;
-use liveconf_testkit::{Scratch, wait_for};
+use liveconf_testkit::{Scratch, in_repository, wait_for};
 use serde_json::Value;
 
 /// In an order that can be applied.
@@ -20,7 +20,7 @@ pub static CLUSTER: LazyLock<Cluster> = LazyLock::new(|| {
 });
 
 pub fn repository(file: &str) -> String {
-    format!("{}/tests/drift/repository/{file}", env!("CARGO_MANIFEST_DIR"))
+    in_repository("cli/tests/drift/repository").join(file).display().to_string()
 }
 
 pub fn url() -> String {

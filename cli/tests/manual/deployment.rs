@@ -1,15 +1,18 @@
-//! The systemd unit and the Kubernetes sidecar.
+//! The systemd unit, the Kubernetes sidecar, and the manifests in the pages.
 
 use std::fs;
 use std::os::unix::net::UnixDatagram;
-use std::time::Duration;
+use std::sync::LazyLock;
 
 use liveconf_testkit::kubernetes::Cluster;
-use liveconf_testkit::wait_for;
+use liveconf_testkit::{PATIENCE, wait_for};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::pages::check_blocks;
 use crate::{LIVECONF, in_repository, isolated, outcome};
+
+static CLUSTER: LazyLock<Cluster> = LazyLock::new(|| Cluster::start(&[]));
 
 #[test]
 fn the_units_commands_start_reload_and_stop_it() {
@@ -28,7 +31,7 @@ fn the_units_commands_start_reload_and_stop_it() {
         fs::write(folder.join("config/main.hcl"), config).unwrap();
     };
     let manager = UnixDatagram::bind(folder.join("notify")).unwrap();
-    manager.set_read_timeout(Some(Duration::from_secs(90))).unwrap();
+    manager.set_read_timeout(Some(PATIENCE)).unwrap();
     let says_ready = || {
         let mut message = [0; 4096];
         let length = manager.recv(&mut message).unwrap();
@@ -59,13 +62,12 @@ fn the_units_commands_start_reload_and_stop_it() {
 
 #[test]
 fn a_cluster_accepts_the_sidecar_and_its_config_renders() {
-    let cluster = Cluster::start(&[]);
     let manifest = in_repository("examples/sidecar/proxy.yaml");
     let manifest = manifest.to_str().unwrap();
-    let created = cluster.kubectl(&["create", "--validate=strict", "-f", manifest]);
+    let created = CLUSTER.kubectl(&["create", "--validate=strict", "-f", manifest]);
     assert_eq!(created.lines().count(), 2, "{created}");
     let get = |kind| -> Value {
-        serde_json::from_str(&cluster.kubectl(&["get", kind, "proxy", "-o", "json"])).unwrap()
+        serde_json::from_str(&CLUSTER.kubectl(&["get", kind, "proxy", "-o", "json"])).unwrap()
     };
 
     let scratch = TempDir::new().unwrap();
@@ -80,4 +82,18 @@ fn a_cluster_accepts_the_sidecar_and_its_config_renders() {
     let flags = ["render", "-config", ".", "-once", "-dry", "-source", &fixtures];
     let printed = outcome(isolated(LIVECONF, scratch.path()).args(flags)).unwrap();
     assert!(printed.contains("backend web\n    server "), "{printed}");
+}
+
+#[test]
+fn a_cluster_accepts_the_manifests_in_the_pages() {
+    CLUSTER.admin.create_namespace("shop");
+    check_blocks(
+        |block| block.language == "yaml" && block.text.starts_with("apiVersion:"),
+        |block| {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            fs::write(&file, &block.text).unwrap();
+            CLUSTER.kubectl(&["create", "--validate=strict", "-f", file.path().to_str().unwrap()]);
+            Ok(())
+        },
+    );
 }

@@ -12,7 +12,7 @@ pub struct Page {
     pub path: PathBuf,
     pub anchors: Vec<String>,
     pub links: Vec<String>,
-    blocks: Vec<Block>,
+    pub blocks: Vec<Block>,
 }
 
 pub struct Block {

@@ -1,10 +1,12 @@
-//! Config files, templates and C code in the pages.
+//! Config files, templates, data and code in the pages.
 
 use std::fs;
 
+use liveconf_core::document::{Budget, split};
+use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::pages::check_blocks;
+use crate::pages::{Page, check_blocks};
 use crate::{LIVECONF, in_repository, isolated, outcome};
 
 #[test]
@@ -58,4 +60,45 @@ fn c_and_cpp_compile() {
             outcome(command.arg(in_repository("include")).arg(file)).map(drop)
         },
     );
+}
+
+#[test]
+fn json_and_yaml_parse() {
+    check_blocks(
+        |block| block.language == "json",
+        |block| block.text.parse::<Value>().map(drop).map_err(|error| error.to_string()),
+    );
+    check_blocks(
+        |block| block.language == "yaml",
+        |block| {
+            let parsed = split(&block.text).map(|source| source.to_json(&Budget::default()));
+            parsed.collect::<Result<Vec<_>, _>>().map(drop).map_err(|error| error.to_string())
+        },
+    );
+}
+
+#[test]
+fn fixtures_are_accepted() {
+    let render = |fixtures: &str| {
+        let folder = TempDir::new().unwrap();
+        fs::write(folder.path().join("data.yaml"), fixtures).unwrap();
+        fs::write(folder.path().join("in.tpl"), r#"{{ keyExists "a" }}"#).unwrap();
+        let flags = "render -once -dry -source consul=data.yaml -template in.tpl".split(' ');
+        outcome(isolated(LIVECONF, folder.path()).args(flags)).map(drop)
+    };
+    assert!(render("{kind: ConsulService, metadata: {name: a}, spec: [{prot: 80}]}").is_err());
+    check_blocks(
+        |block| block.language == "yaml" && block.text.starts_with("kind:"),
+        |block| render(&block.text),
+    );
+}
+
+#[test]
+fn every_page_with_rust_is_a_doctest() {
+    let included = fs::read_to_string(in_repository("schema/src/lib.rs")).unwrap();
+    for page in Page::all() {
+        let name = page.path.file_name().unwrap().display();
+        let has_rust = page.blocks.iter().any(|block| block.language.starts_with("rust"));
+        assert_eq!(included.contains(&format!("/{name}\")")), has_rust, "{name}");
+    }
 }

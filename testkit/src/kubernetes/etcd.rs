@@ -7,7 +7,7 @@ use std::process::Command;
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use crate::{Package, Port, Scratch, Server, output_of};
+use crate::{Http, Package, Port, Scratch, Server, output_of};
 
 const ETCD: Package = Package { name: "etcd", version: "3.4.16" };
 
@@ -63,8 +63,8 @@ impl Etcd {
     }
 
     fn run(&self) {
-        let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
-        self.server.start(|| agent.get(format!("{}/health", self.url())).call().is_ok());
+        let http = Http::new(self.url(), None, "none");
+        self.server.start(|| http.send("GET", "/health", None).is_ok());
     }
 
     fn etcdctl(&self) -> Command {
