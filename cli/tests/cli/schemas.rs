@@ -25,6 +25,37 @@ fn faults_point_at_the_line_of_the_field() {
 }
 
 #[test]
+fn a_line_is_that_of_the_last_such_key_or_of_the_nearest_parent() {
+    let text = "kind: rule\nmetadata: {name: a}\nx: [&key k, &shared {ports: 1}]\nspec:\n  \
+                *key : {ports: 1}\n  ports: 1\n  ports: 2\n  ports.x: 3\n  portsx: 4\n  \
+                inner:\n    <<: *shared\n";
+    let schema =
+        "{properties: {ports: &no false, ports.x: *no, inner: {properties: {ports: *no}}}}";
+    let run = Scratch::with(&[("a.yaml", text), ("s", schema)]).run("check a.yaml --schema s");
+    let places = run.stdout.lines().map(|line| line.rsplit_once(": ").unwrap().0);
+    assert_eq!(
+        Vec::from_iter(places),
+        [
+            "a.yaml:7: a.rule.default: spec.ports",
+            r#"a.yaml:8: a.rule.default: spec["ports.x"]"#,
+            "a.yaml:10: a.rule.default: spec.inner.ports"
+        ]
+    );
+}
+
+#[test]
+fn every_item_of_a_long_list_gets_its_line() {
+    // Parsing the List again for each fault would keep this from ending.
+    let item = |n| format!("- metadata: {{name: a{n}}}\n  spec:\n    port: 1\n");
+    let list = format!("kind: ruleList\nitems:\n{}", String::from_iter((0..10_000).map(item)));
+    let run = Scratch::with(&[("t.proto", PROTO), ("a.yaml", &list)])
+        .run("check a.yaml --schema t.proto");
+    let lines =
+        run.stdout.lines().map(|line| line.split(':').nth(1).unwrap().parse::<u32>().unwrap());
+    assert!(lines.eq((0..10_000).map(|n| 5 + 3 * n)), "{}", run.stderr);
+}
+
+#[test]
 fn an_unknown_field_fails_only_with_strict() {
     let scratch = Scratch::with(&[("t.proto", PROTO), ("a.yaml", &rule("a", "{port: 1}"))]);
     let run = scratch.run("check a.yaml --schema t.proto");

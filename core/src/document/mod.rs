@@ -30,6 +30,7 @@ pub use encoding::decode;
 pub use error::Error;
 pub use packed::Document;
 pub use source::{Source, split};
+pub(crate) use yaml::Outline;
 
 /// No more errors than this are listed, since the text is then plainly not config.
 pub const MAX_ERRORS: usize = 1000;

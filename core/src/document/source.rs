@@ -7,7 +7,7 @@ use super::draft::Draft;
 use super::error::{Fallible, Flaw};
 use super::lines::{self, Lines};
 use super::list::Collector;
-use super::{Document, Error, MAX_FILE_SIZE, json, yaml};
+use super::{Document, Error, MAX_FILE_SIZE, Outline, json, yaml};
 use crate::json::{Writer, canonicalize};
 
 /// Decoding UTF-16 can lengthen a file by half.
@@ -82,10 +82,10 @@ impl Source<'_> {
         Ok(writer.as_str().into())
     }
 
-    /// The line of a field such as `spec.hosts[0]` in the resource that starts on `resource_line`.
-    pub(crate) fn line_of(&self, resource_line: u32, field: &str) -> Option<u32> {
-        let lines = Lines::new(self.content(), self.line);
-        crate::catch_panic(|| yaml::line_of(self.content(), &lines, resource_line, field)).ok()?
+    /// Where its fields are written.
+    pub(crate) fn outline(&self) -> Outline {
+        let text = self.content();
+        crate::catch_panic(|| Outline::of(text, &Lines::new(text, self.line))).unwrap_or_default()
     }
 
     /// Files joined with `cat` have a byte order mark at the start of each.

@@ -3,44 +3,42 @@
 //! Items carry no positions, which would cost every valid resource time and memory. The file of a
 //! faulty one is read again instead.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
-use crate::document::{self, MAX_FILE_SIZE, Source};
-
-/// Each fault parses its document again, so in a longer one it stays at the resource's start.
-const MAX_DOCUMENT_SIZE: usize = 64 << 10;
-
-/// The first line and the text of each document of a file.
-type Documents = Arc<[(u32, String)]>;
+use crate::document::{self, MAX_FILE_SIZE, Outline, Source};
 
 /// The files that one batch has had to read.
 #[derive(Default)]
-pub(super) struct FieldLines(Mutex<HashMap<String, Documents>>);
+pub(super) struct FieldLines(Mutex<HashMap<String, Arc<[Section]>>>);
+
+/// One document of a file.
+struct Section {
+    line: u32,
+    text: String,
+    /// Made at the first fault, since a List may have thousands.
+    outline: OnceLock<Outline>,
+}
 
 impl FieldLines {
     /// The line of `field` in the resource that starts on line `start` of `file`.
     pub fn find(&self, file: &str, start: u32, field: &str) -> Option<u32> {
-        let documents = self
-            .0
-            .lock()
-            .entry(file.into())
-            .or_insert_with(|| read(file).unwrap_or_default())
-            .clone();
-        let before = documents.partition_point(|(line, _)| *line <= start);
-        let (line, text) = documents[..before].last()?;
-        Source { text, line: *line }.line_of(start, field)
+        let read = || read(file).unwrap_or_default();
+        let sections = self.0.lock().entry(file.into()).or_insert_with(read).clone();
+        let before = sections.partition_point(|section| section.line <= start);
+        let Section { line, text, outline } = sections[..before].last()?;
+        outline.get_or_init(|| Source { text, line: *line }.outline()).line_of(start, field)
     }
 }
 
-fn read(file: &str) -> Option<Documents> {
+fn read(file: &str) -> Option<Arc<[Section]>> {
     // A pipe cannot be read twice.
     std::fs::metadata(file).ok().filter(|file| file.is_file() && file.len() <= MAX_FILE_SIZE)?;
     let bytes = std::fs::read(file).ok()?;
     let text = document::decode(&bytes).ok()?;
-    let kept =
-        |text: &str| if text.len() <= MAX_DOCUMENT_SIZE { text.into() } else { String::new() };
-    Some(document::split(&text).map(|source| (source.line, kept(source.text))).collect())
+    let section =
+        |Source { text, line }| Section { line, text: text.into(), outline: OnceLock::new() };
+    Some(document::split(&text).map(section).collect())
 }

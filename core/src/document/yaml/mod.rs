@@ -1,7 +1,7 @@
 //! Reads a YAML document by streaming the parser's events into JSON.
 
 mod events;
-mod locate;
+mod outline;
 mod parser;
 mod scalar;
 mod syntax;
@@ -10,7 +10,7 @@ mod tape;
 use std::borrow::Cow;
 
 use self::events::{Bookmark, Event, Events};
-pub(super) use self::locate::line_of;
+pub(crate) use self::outline::Outline;
 use super::budget::Allowance;
 use super::cursor::{Cursor, Key, Shape};
 use super::error::{Fallible, Flaw};
