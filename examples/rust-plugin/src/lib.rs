@@ -1,4 +1,5 @@
 //! `props://PATH` serves a file of `key=value` lines as the kind `property`, and follows it.
+//! It polls, so replace the file by a rename: one that is being written could be read in part.
 //!
 //! ```sh
 //! cargo build

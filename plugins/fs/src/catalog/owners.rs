@@ -26,21 +26,39 @@ pub enum Arrival {
     },
 }
 
-/// The owners of each key are sorted, and the store has the first one's value.
 #[derive(Default)]
-pub struct Owners(HashMap<KeyBuf, SmallVec<[Owner; 1]>>);
+pub struct Owners(HashMap<KeyBuf, OwnersOfKey>);
+
+#[derive(Default)]
+struct OwnersOfKey {
+    /// Sorted. The store has the first one's value.
+    all: SmallVec<[Owner; 1]>,
+    /// Spares a search of them all for each document, where many share a key.
+    any_departed: bool,
+}
+
+impl OwnersOfKey {
+    fn has_departed(&self, place: &Place) -> bool {
+        self.any_departed && self.all.iter().any(|owner| owner.departed && owner.place == *place)
+    }
+
+    fn retain(&mut self, stays: impl Fn(&Owner) -> bool) {
+        self.all.retain(|owner| stays(owner));
+        self.any_departed = self.all.iter().any(|owner| owner.departed);
+    }
+}
 
 impl Owners {
     pub fn of(&self, key: &KeyBuf) -> &[Owner] {
-        self.0.get(key).map_or(&[], |owners| owners)
+        self.0.get(key).map_or(&[], |owners| &owners.all)
     }
 
     pub fn depart(&mut self, key: &KeyBuf, place: &Place, position: Position) {
         let present = Owner { place: place.clone(), position, departed: false };
         if let Some(owners) = self.0.get_mut(key)
-            && let Ok(index) = owners.binary_search(&present)
+            && let Ok(index) = owners.all.binary_search(&present)
         {
-            owners[index].departed = true;
+            (owners.all[index].departed, owners.any_departed) = (true, true);
         }
     }
 
@@ -50,24 +68,27 @@ impl Owners {
     /// resource was edited, or else moved.
     pub fn arrive(&mut self, key: &KeyBuf, place: &Place, position: Position) -> Arrival {
         let owners = self.0.entry(key.clone()).or_default();
-        let edited = owners.iter().any(|owner| owner.departed && owner.place == *place);
+        let edited = owners.has_departed(place);
         let stays = |owner: &Owner| !owner.departed || (edited && owner.place != *place);
-        let unseated = owners.first().is_some_and(|winner| !stays(winner));
-        owners.retain(|owner| stays(owner));
-        let owner = Owner { place: place.clone(), position, departed: false };
-        owners.insert(owners.partition_point(|other| *other < owner), owner);
-        if owners.len() == 1 { Arrival::Alone } else { Arrival::Shared { unseated } }
+        let unseated = owners.all.first().is_some_and(|winner| !stays(winner));
+        if owners.any_departed {
+            owners.retain(stays);
+        }
+        let (all, owner) =
+            (&mut owners.all, Owner { place: place.clone(), position, departed: false });
+        all.insert(all.partition_point(|other| *other < owner), owner);
+        if all.len() == 1 { Arrival::Alone } else { Arrival::Shared { unseated } }
     }
 
     pub fn has_departed(&self, key: &KeyBuf, place: &Place) -> bool {
-        self.of(key).iter().any(|owner| owner.departed && owner.place == *place)
+        self.0.get(key).is_some_and(|owners| owners.has_departed(place))
     }
 
     /// Drops the owners that have departed from a file.
     pub fn expire(&mut self, key: &KeyBuf, place: &Place) {
         if let Some(owners) = self.0.get_mut(key) {
             owners.retain(|owner| !(owner.departed && owner.place == *place));
-            if owners.is_empty() {
+            if owners.all.is_empty() {
                 self.0.remove(key);
             }
         }
