@@ -1,6 +1,7 @@
 //! Evaluates arguments, and calls functions and methods within the limits.
 
 use super::Context;
+use super::expressions::fill;
 use crate::call::{Arguments, Method};
 use crate::format::Format;
 use crate::syntax::tree::{Call, Callee, Chain, Expr, Operands};
@@ -86,10 +87,10 @@ impl Context<'_> {
             }
         };
         if let Some(receiver) = receiver {
-            values[0] = receiver;
+            fill(&mut values[0], receiver);
         }
         if let Some(piped) = piped {
-            values[count - 1] = piped;
+            fill(&mut values[count - 1], piped);
         }
         for (place, operand) in values[first_written..].iter_mut().zip(written) {
             self.evaluate_into(place, operand, dot)?;

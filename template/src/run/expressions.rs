@@ -7,7 +7,7 @@ use crate::{Result, Value};
 
 impl Expr {
     /// The value, if it already lies somewhere and reaching it has no effect and cannot fail.
-    #[inline]
+    #[inline(always)]
     pub(super) fn peek<'v>(&'v self, dot: &'v Value, variables: &'v [Value]) -> Option<&'v Value> {
         let ExprKind::Chain(chain) = &self.kind else { return self.peek_leaf(dot, variables) };
         chain.peek_through(&chain.members, dot, variables)
@@ -26,6 +26,13 @@ impl Expr {
             _ => None,
         }
     }
+}
+
+/// Assigns to a place that holds nil, without the call that dropping any value takes.
+#[inline(always)]
+pub(super) fn fill(place: &mut Value, value: Value) {
+    debug_assert!(place.is_nil());
+    std::mem::forget(std::mem::replace(place, value));
 }
 
 impl Context<'_> {
@@ -48,9 +55,9 @@ impl Context<'_> {
         dot: &Value,
     ) -> Result<()> {
         match expr.peek(dot, self.variables()) {
-            Some(Value::Str(text)) => *place = Value::Str(text.clone()),
-            Some(value) => *place = value.clone(),
-            None => *place = self.evaluate(expr, dot)?,
+            Some(Value::Str(text)) => fill(place, Value::Str(text.clone())),
+            Some(value) => fill(place, value.clone()),
+            None => fill(place, self.evaluate(expr, dot)?),
         }
         Ok(())
     }

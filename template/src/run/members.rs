@@ -14,7 +14,7 @@ impl Member {
     fn known_field<'v>(&self, receiver: &'v Value) -> Option<&'v Value> {
         match (receiver, self.seen.get()) {
             (Value::Struct(record), Some((ty, Meaning::Field(index)))) if ty == record.ty() => {
-                record.values().get(index)
+                record.field(index)
             }
             _ => None,
         }
@@ -89,7 +89,7 @@ impl Chain {
     }
 
     /// The value at the end of `path`, if all of it is known fields.
-    #[inline]
+    #[inline(never)]
     pub(super) fn peek_through<'v>(
         &'v self,
         path: &[Member],

@@ -173,6 +173,12 @@ impl Struct {
         all.get(..self.ty.fields().len()).unwrap_or(all)
     }
 
+    /// The value of the type's field at `index`.
+    #[inline]
+    pub(crate) fn field(&self, index: usize) -> Option<&Value> {
+        self.values.values().get(index)
+    }
+
     /// What was given to [`with_hidden`](Self::with_hidden).
     pub fn hidden(&self) -> Option<&Value> {
         self.values.values().get(self.ty.fields().len())

@@ -23,6 +23,22 @@ impl Style {
     }
 }
 
+/// The bytes that a string cannot simply copy.
+static SPECIAL: [bool; 256] = special_with(b"\"\\");
+static SPECIAL_IN_HTML: [bool; 256] = special_with(b"\"\\<>&");
+
+const fn special_with(mut printable: &[u8]) -> [bool; 256] {
+    let (mut special, mut byte) = ([true; 256], b' ' as usize);
+    while byte < 0x80 {
+        special[byte] = false;
+        byte += 1;
+    }
+    while let [byte, rest @ ..] = printable {
+        (special[*byte as usize], printable) = (true, rest);
+    }
+    special
+}
+
 /// The JSON text of `value`.
 pub(crate) fn marshal(value: &Value, style: Style, limits: &Limits) -> Result<Vec<u8>> {
     let mut writer = Writer { out: Vec::with_capacity(128), style, limits, level: 0 };
@@ -81,17 +97,17 @@ impl Writer<'_> {
     }
 
     fn string(&mut self, mut text: &[u8]) -> Result<()> {
-        let html = self.style.escapes_html;
-        let needs_care = |byte: &u8| match byte {
-            b'<' | b'>' | b'&' => html,
-            byte => matches!(byte, ..b' ' | b'"' | b'\\' | 0x80..),
-        };
+        let special = if self.style.escapes_html { &SPECIAL_IN_HTML } else { &SPECIAL };
+        let needs_care = |byte: &u8| special[usize::from(*byte)];
         self.out.push(b'"');
         loop {
             self.limits.check_bytes(self.out.len() + text.len())?;
             let (plain, rest) =
                 text.split_at(text.iter().position(needs_care).unwrap_or(text.len()));
             self.raw(plain);
+            if rest.is_empty() {
+                break;
+            }
             // The decoder is shown one character's worth, so that it never reads far ahead.
             let Some((rune, bytes)) = runes(&rest[..rest.len().min(4)]).next() else { break };
             match text::short_escape(bytes[0]) {
