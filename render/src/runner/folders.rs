@@ -31,9 +31,8 @@ impl Runner {
     /// Refuses an output that emits the `destination` of a template, its own included.
     pub(super) fn check_emitted(&self, id: ReaderId, output: &Output) -> io::Result<()> {
         let Some(folder) = &self.jobs[id].folder else { return Ok(()) };
-        let owners = self.jobs.iter().filter(|job| job.config.main_destination().is_some());
-        let mut names = owners.map(|job| name_in(folder.path(), job.key.path()));
-        names.find(|name| output.emitted.contains_key(*name)).map_or(Ok(()), |name| {
+        let is_taken = |name: &&String| self.destinations.contains(&folder.path().join(name));
+        output.emitted.keys().find(is_taken).map_or(Ok(()), |name| {
             Err(io::Error::other(format!("{name:?} is emitted, and is also a destination")))
         })
     }

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use foldhash::HashMap;
 use glob::Pattern;
+use liveconf_core::catch_panic;
 use liveconf_template::{Functions, MissingKey, Options, Template, Value};
 
 use super::Failure;
@@ -192,7 +193,9 @@ impl Job {
         host.run.emitted = self.config.rollout.destination_dir.as_ref().map(|_| Default::default());
         host.run.is_confined =
             self.config.sandbox_path.is_some() || !self.config.function_denylist.is_empty();
-        let result = template.run(&Value::Nil, host, &mut output);
+        // It also keeps the YAML parser quiet, which gives up on some texts by panicking.
+        let result = catch_panic(|| template.run(&Value::Nil, host, &mut output));
+        let result = result.unwrap_or_else(|panic| Err(liveconf_template::Error::new(panic)));
         let run = &mut host.run;
         self.files = std::mem::take(&mut run.files);
         self.changing_files.clear();

@@ -31,6 +31,7 @@ mod running;
 mod safeguards;
 mod sharing;
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Select;
@@ -61,6 +62,8 @@ pub struct Runner {
     sharing: Option<Sharing>,
     host: Host,
     jobs: Vec<Job>,
+    /// The jobs' `destination`s, which none may emit.
+    destinations: HashSet<PathBuf>,
     agenda: Agenda,
     commands: Commands,
     waiting: Waiting,
@@ -102,6 +105,7 @@ impl Runner {
             config,
             sharing: None,
             jobs: Vec::new(),
+            destinations: HashSet::default(),
             agenda: Agenda::default(),
             commands: Commands::default(),
             waiting: Waiting::default(),

@@ -53,6 +53,8 @@ impl Runner {
             self.agenda.set(Task::TimeOut, self.started + timeout.min(agenda::FOR_EVER));
         }
         (self.unfinished, self.finished_at) = (jobs.len(), None);
+        let writers = jobs.iter().filter(|job| job.config.main_destination().is_some());
+        self.destinations = writers.map(|job| job.key.path().into()).collect();
         self.jobs = jobs;
         self.forget_former_folders();
         if !self.config.dry {

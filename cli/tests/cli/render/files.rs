@@ -171,3 +171,12 @@ fn write_to_file_never_empties_a_file() {
     Run::of(&mut render_after(&scratch, "ulimit -f 0")).fails(14, "too large");
     assert_eq!(scratch.read("side"), "older");
 }
+
+#[test]
+fn yaml_that_the_parser_gives_up_on_is_an_ordinary_error() {
+    let scratch = Scratch::with(&[("in", "{{ parseYAML `[!a, b]` }}"), ("out", "old")]);
+    let run = scratch.render("-once", &["in:out"]);
+    run.fails(14, "in:1:4: parseYAML: the text is not valid YAML");
+    assert!(!run.stderr.contains("panicked"), "{}", run.stderr);
+    assert_eq!(scratch.read("out"), "old");
+}
