@@ -39,27 +39,33 @@ impl<'a> Key<'a> {
     /// assert_eq!(keys, [Key::new("rule", "rule", "a"), Key::new("rule", "", "a.rule")]);
     /// ```
     pub fn readings(text: &'a str, kind: &'a str) -> impl Iterator<Item = Self> {
-        text.match_indices('.').filter(|&(dot, _)| dot > 0).filter_map(move |(dot, _)| {
-            let namespace = match text[dot + 1..].strip_prefix(kind)? {
-                "" => "",
-                rest => rest.strip_prefix('.').filter(|namespace| !namespace.is_empty())?,
-            };
-            Some(Self::new(kind, namespace, &text[..dot]))
-        })
+        text.match_indices('.').filter_map(move |(dot, _)| Self::reading_at(text, dot, kind))
+    }
+
+    /// The reading in which `kind` follows the dot at `dot`.
+    fn reading_at(text: &'a str, dot: usize, kind: &'a str) -> Option<Self> {
+        let namespace = match text[dot + 1..].strip_prefix(kind)? {
+            "" => "",
+            rest => rest.strip_prefix('.').filter(|namespace| !namespace.is_empty())?,
+        };
+        (dot > 0).then(|| Self::new(kind, namespace, &text[..dot]))
     }
 
     /// Every key that is written as `text`, the likeliest first. The kind is any segment after the
     /// first or, as in `web.deployments.apps.shop`, all from there up to the last segment or the
     /// one before.
     pub fn all_readings(text: &'a str) -> Vec<Self> {
-        let kinds = text.match_indices('.').flat_map(|(dot, _)| {
+        let keys = text.match_indices('.').flat_map(|(dot, _)| {
             let rest = &text[dot + 1..];
-            [rest.split('.').next(), rest.rsplit_once('.').map(|parts| parts.0), Some(rest)]
+            let kinds = [rest.split('.').next(), rest.rsplit_once('.').map(|it| it.0), Some(rest)];
+            let kinds = kinds.into_iter().flatten().filter(|kind| !kind.is_empty()).dedup();
+            kinds.filter_map(move |kind| Self::reading_at(text, dot, kind))
         });
-        let kinds = kinds.flatten().filter(|kind| !kind.is_empty()).unique();
-        let mut keys: Vec<_> = kinds.flat_map(|kind| Self::readings(text, kind)).collect();
+        let mut keys: Vec<_> = keys.collect();
         let dots = |part: &str| part.matches('.').count();
-        keys.sort_by_key(|key| (dots(key.namespace), dots(key.kind), key.namespace.is_empty()));
+        keys.sort_by_cached_key(|key| {
+            (dots(key.namespace), dots(key.kind), key.namespace.is_empty())
+        });
         keys
     }
 }
@@ -122,5 +128,25 @@ impl fmt::Display for KeyBuf {
 impl fmt::Debug for KeyBuf {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_dot_gives_at_most_three_readings_and_the_likeliest_is_first() {
+        let expected = [
+            ("apps", "shop", "web.deployments"),
+            ("shop", "", "web.deployments.apps"),
+            ("deployments.apps", "shop", "web"),
+            ("apps.shop", "", "web.deployments"),
+            ("deployments.apps.shop", "", "web"),
+            ("deployments", "apps.shop", "web"),
+        ];
+        let expected = expected.map(|(kind, namespace, name)| Key::new(kind, namespace, name));
+        assert_eq!(Key::all_readings("web.deployments.apps.shop"), expected);
+        assert!(Key::all_readings(&"a.".repeat(500)).len() <= 1500);
     }
 }
