@@ -34,7 +34,7 @@ impl Entry {
 
 /// Whether a well-formed reply holds no items.
 pub fn has_none(what: &What, body: &str) -> bool {
-    let is_wrapped = matches!(what, What::CaRoots | What::ImportedServices);
+    let is_wrapped = matches!(what, What::CaRoots | What::ImportedServices | What::NodeServices(_));
     let is_blank = || body.chars().filter(|c| !c.is_whitespace()).nth("null".len()).is_none();
     (is_wrapped || is_blank()) && pieces(what, body).is_ok_and(|pieces| pieces.is_empty())
 }
@@ -98,7 +98,7 @@ fn pieces<'a>(what: &What, body: &'a str) -> Result<Vec<Piece<'a>>> {
             let spec = |name: String| json!({ "Name": name }).to_string().into();
             return Ok(from_str::<Vec<String>>(body)?.into_iter().map(spec).collect());
         }
-        What::NodeServices(_) if body.trim() == "null" => return Ok(Vec::new()),
+        What::NodeServices(asked) if !shows_node(body, asked)? => return Ok(Vec::new()),
         What::NodeServices(_) | What::CaLeaf(_) => return Ok(vec![body.into()]),
         What::CaRoots => field("Roots")?,
         What::ImportedServices if body.trim_start().starts_with('{') => {
@@ -123,6 +123,33 @@ struct Instance<'a> {
 struct Node<'a> {
     #[serde(borrow, rename = "Node")]
     name: Cow<'a, str>,
+}
+
+/// For a name that no node has, Consul gives the node whose id starts like it, even by two
+/// characters: `db1` gets the id `db…`. Only a start too long for chance is taken as meant.
+fn shows_node(body: &str, asked: &str) -> Result<bool> {
+    const SHORTEST_ID: usize = 8;
+
+    #[derive(Deserialize)]
+    #[serde(rename_all = "PascalCase")]
+    struct Reply {
+        node: Found,
+    }
+
+    #[derive(Deserialize)]
+    struct Found {
+        #[serde(rename = "Node")]
+        name: String,
+        #[serde(default, rename = "ID")]
+        id: String,
+    }
+
+    let asked = asked.to_lowercase();
+    Ok(from_str::<Option<Reply>>(body)?.is_some_and(|Reply { node }| {
+        asked.is_empty()
+            || node.name.to_lowercase() == asked
+            || (asked.len() >= SHORTEST_ID && node.id.to_lowercase().starts_with(&asked))
+    }))
 }
 
 #[derive(Deserialize)]

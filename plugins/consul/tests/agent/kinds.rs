@@ -122,6 +122,22 @@ fn nodes_and_datacenters() {
 }
 
 #[test]
+fn a_missing_node_is_not_the_one_whose_id_starts_like_its_name() {
+    let consul = plain_consul();
+    let id = "db370ce6-cc2c-eab2-2e28-30579cff1038";
+    consul.register(&json!({"Node": "cache", "ID": id, "Address": "127.0.0.1"}));
+    let scene = Scene::open(at(consul.address()));
+    let load = |name: &str| scene.load(Selector::kind("node-services").name(name));
+    for name in ["cache", "Cache", id, "DB370CE6"] {
+        assert_eq!(scene.field(load(name), "/Node/Node"), "cache", "{name}");
+    }
+    let missing = ["db", "db1", "db37"].map(load);
+    assert_eq!(missing.map(|id| scene.names(id).len()), [0; 3]);
+    consul.register(&json!({"Node": "db1", "Address": "127.0.0.1"}));
+    wait_for("the node", || scene.field(missing[1], "/Node/Node") == "db1");
+}
+
+#[test]
 fn connect() {
     let consul = Consul::start(Options { connect: true, ..Options::default() });
     let mut native = instance("web", "a", 80, "passing");
