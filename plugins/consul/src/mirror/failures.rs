@@ -92,7 +92,11 @@ impl Mirror {
     }
 
     pub(super) fn fail(&mut self, id: FeedId, failure: &Failure) {
+        let now = self.tick();
         let Some(feed) = self.feeds.get_mut(&id) else { return };
+        if failure.code == FaultCode::Denied {
+            feed.denied = now;
+        }
         let (role, was_failing) = (feed.role, feed.is_failing());
         feed.cursor.reset();
         let place = match &failure.reach {

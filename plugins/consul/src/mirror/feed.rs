@@ -69,6 +69,8 @@ pub struct Feed {
     pub as_of: u64,
     /// When its data last changed; 0 if it never has.
     pub changed: Tick,
+    /// When it was last refused. A watch keeps the rights that it began with.
+    pub denied: Tick,
     pub doubt: Option<Doubt>,
     /// Where its fault is raised.
     pub fault_place: Option<String>,
@@ -110,6 +112,7 @@ impl Feed {
             size: 0,
             as_of: 0,
             changed: 0,
+            denied: 0,
             doubt: None,
             fault_place: None,
             cursor: Cursor::default(),

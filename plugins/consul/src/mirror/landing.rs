@@ -155,7 +155,9 @@ impl Mirror {
             && !answer.confirmed
             && !feed.holdings.is_empty()
             && feed.doubt.is_none();
-        ticket.started < lost || (is_overtaken && answer.index.is_some()) || is_unchecked
+        ticket.started < lost.max(feed.denied)
+            || (is_overtaken && answer.index.is_some())
+            || is_unchecked
     }
 
     /// Gives whether the answer held anything new.

@@ -50,6 +50,31 @@ fn shared_reads_give_the_same_answers_under_acls() {
 }
 
 #[test]
+fn a_watch_that_began_with_the_right_does_not_undo_a_later_refusal() {
+    let consul = consul_with_acls("");
+    let keys = numbered("app/", 40);
+    consul.put_keys(keys.iter().map(|key| (key, "old")));
+    let rules = r#"key_prefix "app/" { policy = "read" }"#;
+    let token = consul.create_token(rules);
+    let builder = at(consul.address()).credential("token", &*token.secret);
+    let scene = Scene::open(builder.option("max-connections", SMALL_BUDGET));
+    let ids = scene.load_all(keys.iter().map(key));
+    consul.put_key(&keys[21], "watched");
+    scene.await_value(ids[21], "watched");
+
+    consul.set_rules(&token, &format!("{rules}\nkey \"{}\" {{ policy = \"deny\" }}", keys[20]));
+    // A newcomer has the key read by itself.
+    scene.subscribe(key(&keys[20]).param("watch", "true")).unwrap();
+    scene.await_fault(ids[20], FaultCode::Denied, "Permission denied");
+    consul.put_keys([(&keys[20], "hidden"), (&keys[21], "new")]);
+    scene.await_value(ids[21], "new");
+    assert_eq!(
+        (scene.status(ids[20]), scene.field(ids[20], "/Value")),
+        (Status::Stale, "old".into())
+    );
+}
+
+#[test]
 fn a_few_keys_never_download_a_huge_tree() {
     let consul = plain_consul();
     let (many, heavy) = (numbered("many/", 8000), numbered("heavy/", 24));
