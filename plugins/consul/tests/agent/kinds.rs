@@ -126,7 +126,8 @@ fn a_missing_node_is_not_the_one_whose_id_starts_like_its_name() {
     let consul = plain_consul();
     let id = "db370ce6-cc2c-eab2-2e28-30579cff1038";
     consul.register(&json!({"Node": "cache", "ID": id, "Address": "127.0.0.1"}));
-    let scene = Scene::open(at(consul.address()));
+    // Consul watches only the node that it found.
+    let scene = Scene::open(at(consul.address()).option("wait", "1s"));
     let load = |name: &str| scene.load(Selector::kind("node-services").name(name));
     for name in ["cache", "Cache", id, "DB370CE6"] {
         assert_eq!(scene.field(load(name), "/Node/Node"), "cache", "{name}");
