@@ -58,10 +58,10 @@ impl Api {
             What::Instances(service) | What::ConnectInstances(service) => {
                 self.check_right_to_service(client, query, service).await
             }
-            // A token may have rights only deeper down, so its refusal would prove nothing.
-            What::Tree(prefix) if self.settings.token.is_none() => {
-                self.absence(client, query, &format!("{prefix}{UNUSED_SUFFIX}")).await.map(drop)
-            }
+            What::Tree(prefix) => self.check_right_to_tree(client, query, prefix).await,
+            // Every catalog lists the servers, and their nodes.
+            What::Services => self.check_right_to_service(client, query, "consul").await,
+            What::Nodes if query.scope.get("partition").is_none() => Err(Failure::hidden()),
             _ => return Ok(false),
         };
         let is_denied = checked.as_ref().is_err_and(|failure| failure.code == FaultCode::Denied);
@@ -84,6 +84,24 @@ impl Api {
         let answer = Answer::new(&key.what, self.send(client, key.request()).await?)?;
         // It may have been written again since, which the next read will show.
         Ok(answer.index.filter(|_| answer.is_empty()))
+    }
+
+    /// A token with rights only deeper down is refused too, as it would be by Consul's flag once
+    /// there is any key that it cannot see.
+    async fn check_right_to_tree(
+        &self,
+        client: &Client,
+        query: &Query,
+        prefix: &str,
+    ) -> Result<(), Failure> {
+        let is_folder = prefix.is_empty() || prefix.ends_with('/');
+        match self.absence(client, query, &format!("{prefix}{UNUSED_SUFFIX}")).await {
+            // `app` is often read under a rule for `app/`.
+            Err(failure) if failure.code == FaultCode::Denied && !is_folder => {
+                self.absence(client, query, &format!("{prefix}/{UNUSED_SUFFIX}")).await.map(drop)
+            }
+            checked => checked.map(drop),
+        }
     }
 
     /// The health endpoints hide a denied service, but the agent's own refuses it.

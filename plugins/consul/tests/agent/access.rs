@@ -1,6 +1,6 @@
 //! Tokens and ACLs.
 
-use liveconf_core::{FaultCode, Status};
+use liveconf_core::{FaultCode, Selector, Status};
 use liveconf_testkit::Scratch;
 use liveconf_testkit::consul::instance;
 
@@ -65,17 +65,27 @@ fn a_first_result_that_acls_empty_is_not_believed() {
     let consul = consul_with_acls("");
     consul.put_key("app/a", "1");
     consul.register(&instance("web", "a", 80, "passing"));
-    let anonymous = Scene::open(at(consul.address()));
-    for id in anonymous.subscribe_all([tree("app/"), instances("web")]).unwrap() {
-        anonymous.await_fault(id, FaultCode::Denied, "");
-        assert_eq!(anonymous.status(id), Status::Syncing);
+    let token = consul.create_token(r#"key_prefix "other/" { policy = "read" }"#);
+    let await_refusals = |scene: &Scene| {
+        let [services, nodes] = ["service", "node"].map(Selector::kind);
+        let all = [tree("app/"), tree("app"), instances("web"), instances("none"), services, nodes];
+        let ids = scene.subscribe_all(all).unwrap();
+        for &id in &ids {
+            scene.await_fault(id, FaultCode::Denied, "");
+            assert_eq!(scene.status(id), Status::Syncing);
+        }
+        ids
+    };
+    await_refusals(&Scene::open(at(consul.address())));
+    let scene = Scene::open(at(consul.address()).credential("token", &*token.secret));
+    let ids = await_refusals(&scene);
+    // What the token may see is believed to be empty.
+    for prefix in ["other/", "other"] {
+        assert!(scene.names(scene.load(tree(prefix))).is_empty());
     }
 
-    let token = consul.create_token(NODES);
-    let scene = Scene::open(at(consul.address()).credential("token", &*token.secret));
-    let [web, none] = ["web", "none"].map(|name| scene.subscribe(instances(name)).unwrap());
-    scene.await_fault(web, FaultCode::Denied, "");
-    consul.set_rules(&token, &[SERVICES, NODES].join("\n"));
-    scene.await_port(web, 80);
-    scene.await_live(none);
+    consul.set_rules(&token, &[KEYS, SERVICES, NODES].join("\n"));
+    ids.iter().for_each(|&id| scene.await_live(id));
+    let counts = ids.iter().map(|&id| scene.names(id).len());
+    assert_eq!(Vec::from_iter(counts), [1, 1, 1, 0, 2, 2]);
 }
