@@ -11,6 +11,7 @@ use liveconf_template::{CallSite, Error, Result, Template, Value};
 use crate::data::{Data, Lookup};
 use crate::functions::vault::{CertificateUse, Certificates};
 use crate::process::Generated;
+use crate::rollout::SideFiles;
 use crate::sandbox::Sandbox;
 use crate::stamp::Stamp;
 use crate::state::Key;
@@ -58,6 +59,8 @@ pub struct Run {
     pub files: Vec<Stamp>,
     /// The files that it would have written, had it been complete.
     pub side_files: Vec<PathBuf>,
+    /// What it has given to `writeToFile`, if that must wait for a safeguard.
+    pub held_files: Option<SideFiles>,
     pub certificates: Vec<CertificateUse>,
     /// What it has emitted, by name, if it has somewhere to emit to.
     pub emitted: Option<BTreeMap<String, Vec<u8>>>,

@@ -13,6 +13,7 @@ use liveconf_template::{Context, Error, Functions, Result, Str, trim_space};
 use rustix::fs::OFlags;
 
 use crate::host::Host;
+use crate::rollout::Writing;
 use crate::stamp::Stamp;
 use crate::write;
 
@@ -28,6 +29,10 @@ fn file(context: &mut Context, name: &[u8]) -> Result<Vec<u8>> {
     let limits = *context.limits();
     let host = context.host::<Host>()?;
     let path = as_path(trim_space(name));
+    let held = host.run.held_files.as_ref().filter(|held| !held.is_empty());
+    if let Some(contents) = held.and_then(|held| held.read(path)) {
+        return Ok(contents.into());
+    }
     host.run.files.push(Stamp::of(path));
     let most = limits.bytes as u64 + 1;
     let contents = (host.run.sandbox.admit(path))
@@ -58,14 +63,6 @@ fn read(path: &Path, most: u64, pipes: &mut HashMap<PathBuf, Vec<u8>>) -> io::Re
     Ok(contents)
 }
 
-/// How `writeToFile` is to leave a file.
-struct Writing {
-    user: Option<u32>,
-    group: Option<u32>,
-    mode: u32,
-    append: bool,
-}
-
 fn write_to_file(
     context: &mut Context,
     name: &[u8],
@@ -87,6 +84,7 @@ fn write_to_file(
     };
     let ending: &[u8] = if flags.contains("newline") { b"\n" } else { b"" };
 
+    let limits = *context.limits();
     let host = context.host::<Host>()?;
     if host.run.incomplete {
         if !host.run.certificates.is_empty() {
@@ -99,30 +97,35 @@ fn write_to_file(
     let failed = |error| Error::new(format!("cannot write the file: {error}")).quoting(name);
     refuse_links(as_path(name)).map_err(failed)?;
     let path = host.run.sandbox.admit(as_path(name)).map_err(failed)?;
-    if !host.run.dry {
-        writing.write(&path, &[content, ending].concat()).map_err(failed)?;
+    let content = [content, ending].concat();
+    match &mut host.run.held_files {
+        _ if host.run.dry => {}
+        Some(held) => {
+            held.write(&path, writing, &content).map_err(failed)?;
+            limits.check_bytes(held.bytes())?;
+        }
+        None => write_now(&path, writing, &content).map_err(failed)?,
     }
     Ok(Str::EMPTY)
 }
 
-impl Writing {
-    /// Writes in place. The owner and mode come first, so that the content is never exposed.
-    fn write(&self, path: &Path, content: &[u8]) -> io::Result<()> {
-        write::create_parents(path)?;
-        // Without NONBLOCK, opening a pipe would wait for a reader.
-        let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits().cast_signed();
-        let mut options = File::options();
-        options.write(true).append(self.append).create(true).mode(0o600).custom_flags(flags);
-        let mut file = options.open(path)?;
-        let old = write::require_regular(file.metadata()?)?;
-        if self.user.is_some() || self.group.is_some() {
-            fchown(&file, self.user, self.group)?;
-        }
-        if old.permissions().mode() & 0o7777 != self.mode {
-            file.set_permissions(Permissions::from_mode(self.mode))?;
-        }
-        if self.append { file.write_all(content) } else { write::fill(&mut file, content) }
+/// Writes in place. The owner and mode come first, so that the content is never exposed.
+fn write_now(path: &Path, writing: Writing, content: &[u8]) -> io::Result<()> {
+    let Writing { user, group, mode, append } = writing;
+    write::create_parents(path)?;
+    // Without NONBLOCK, opening a pipe would wait for a reader.
+    let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits().cast_signed();
+    let mut options = File::options();
+    options.write(true).append(append).create(true).mode(0o600).custom_flags(flags);
+    let mut file = options.open(path)?;
+    let old = write::require_regular(file.metadata()?)?;
+    if user.is_some() || group.is_some() {
+        fchown(&file, user, group)?;
     }
+    if old.permissions().mode() & 0o7777 != mode {
+        file.set_permissions(Permissions::from_mode(mode))?;
+    }
+    if append { file.write_all(content) } else { write::fill(&mut file, content) }
 }
 
 fn refuse_links(path: &Path) -> io::Result<()> {

@@ -62,10 +62,11 @@ pub fn prepare(
     let future = |path: &Path| path::absolute(staged.get(path).copied().unwrap_or(path));
     let mut view = None;
     let mut checks = Vec::new();
-    for (part, (config, _)) in parts.iter().enumerate() {
+    for (part, (config, Part { side_files, .. })) in parts.iter().enumerate() {
         let Some(command) = config.rollout.check_command.clone() else { continue };
-        let has_several =
-            config.rollout.bundle.is_some() || config.rollout.destination_dir.is_some();
+        let has_several = config.rollout.bundle.is_some()
+            || config.rollout.destination_dir.is_some()
+            || !side_files.is_empty();
         if has_several && view.is_none() {
             view = Some(View::build(config, parts, &future)?);
         }
@@ -111,11 +112,9 @@ impl View {
         let [first, second] = Self::places(beside)?;
         let view = create(first).or_else(|_| create(second))?;
         for (config, part) in parts {
-            if let Some(main) = config.main_destination() {
-                view.add(
-                    Path::new(main.path.file_name().unwrap_or_default()),
-                    &future(&main.path)?,
-                )?;
+            let main = config.main_destination().map(|it| &it.path);
+            for path in main.into_iter().chain(&part.side_files) {
+                view.add(Path::new(path.file_name().unwrap_or_default()), &future(path)?)?;
             }
             if let Some(folder) = &config.rollout.destination_dir {
                 for name in part.manifest.names() {

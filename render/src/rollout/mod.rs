@@ -4,6 +4,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `emitted` | The files of a `destination_dir`, and which of them are ours to remove |
+//! | `side_files` | The files of `writeToFile`, which the safeguards cover too |
 //! | `guard` | Holding back an output that has lost too many lines |
 //! | `check` | Running `check_command` on the candidates |
 //! | `journal` | Finishing a bundle that a crash cut short |
@@ -14,12 +15,14 @@ mod emitted;
 pub mod guard;
 pub mod journal;
 pub mod preview;
+mod side_files;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 pub use self::emitted::{Manifest, check_name, is_nested};
+pub use self::side_files::{SideFiles, Writing};
 use crate::config::TemplateConfig;
 use crate::digest::digest;
 use crate::write::{self, Candidate, Destination};
@@ -32,6 +35,7 @@ pub const MOST_OPEN_FILES: usize = 128;
 pub struct Output {
     pub text: Vec<u8>,
     pub emitted: BTreeMap<String, Vec<u8>>,
+    pub side_files: SideFiles,
     pub sensitive: bool,
     /// Also true if it read a file, a variable or a plugin, of which nobody says whether it is secret.
     pub may_hold_secrets: bool,
@@ -47,6 +51,8 @@ pub struct Part {
     pub leftovers: Vec<PathBuf>,
     /// The destinations that leftovers, or their folders, are in the way of.
     blocked: Vec<PathBuf>,
+    /// Every file of `writeToFile`, changed or not.
+    side_files: Vec<PathBuf>,
     /// What will have been emitted once it is in place.
     pub manifest: Manifest,
     pub sensitive: bool,
@@ -103,14 +109,36 @@ impl Part {
                 None => destination.stage(contents, output.sensitive),
             };
             let naming = |error| if is_main { error } else { about(&destination.path, &error) };
-            let Some(candidate) = staged.map_err(naming)? else { continue };
-            part.candidates.push(candidate);
-            part.digests.extend(config.rollout.bundle.as_ref().map(|_| digest(contents)));
-            if part.candidates.len().is_multiple_of(MOST_OPEN_FILES) {
-                part.close()?;
-            }
+            part.add(config, staged.map_err(naming)?, contents)?;
+        }
+        if !output.side_files.is_empty() {
+            part.stage_side_files(config, output)?;
         }
         Ok(part)
+    }
+
+    fn add(
+        &mut self,
+        config: &TemplateConfig,
+        staged: Option<Candidate>,
+        contents: &[u8],
+    ) -> io::Result<()> {
+        let Some(candidate) = staged else { return Ok(()) };
+        self.candidates.push(candidate);
+        self.digests.extend(config.rollout.bundle.as_ref().map(|_| digest(contents)));
+        if self.candidates.len().is_multiple_of(MOST_OPEN_FILES) { self.close() } else { Ok(()) }
+    }
+
+    /// They can have any path, so no lock is held that they or others would wait for.
+    fn stage_side_files(&mut self, config: &TemplateConfig, output: &Output) -> io::Result<()> {
+        self.close()?;
+        for (destination, contents) in output.side_files.each(&config.destination) {
+            destination.remove_litter();
+            let staged = destination.stage(contents, output.sensitive);
+            self.add(config, staged.map_err(|error| about(&destination.path, &error))?, contents)?;
+            self.side_files.push(destination.path);
+        }
+        self.close()
     }
 
     fn stage_emitted(

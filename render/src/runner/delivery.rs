@@ -40,6 +40,7 @@ impl Runner {
             if delivery.staging_paths.len() >= MOST_OPEN_FILES
                 || delivery.staging_paths.contains(&staging_path)
                 || self.jobs[*id].folder.is_some()
+                || !output.side_files.is_empty()
             {
                 self.deliver(delivery);
             }

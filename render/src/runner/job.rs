@@ -191,6 +191,8 @@ impl Job {
             ..Run::default()
         };
         host.run.emitted = self.config.rollout.destination_dir.as_ref().map(|_| Default::default());
+        let has_safeguard = self.may_wait() || self.config.rollout.max_shrink.is_some();
+        host.run.held_files = has_safeguard.then(Default::default);
         host.run.is_confined =
             self.config.sandbox_path.is_some() || !self.config.function_denylist.is_empty();
         // It also keeps the YAML parser quiet, which gives up on some texts by panicking.
@@ -206,7 +208,8 @@ impl Job {
                 let emitted = run.emitted.take().unwrap_or_default();
                 let sensitive = run.sensitive || run.expects_secrets;
                 let may_hold_secrets = sensitive || run.may_hold_secrets;
-                Outcome::Complete(Output { text: output, emitted, sensitive, may_hold_secrets })
+                let (text, side_files) = (output, run.held_files.take().unwrap_or_default());
+                Outcome::Complete(Output { text, emitted, side_files, sensitive, may_hold_secrets })
             }
             Err(error) => Outcome::Failed(self.failure(&run.describe(&error))),
         }

@@ -202,3 +202,30 @@ fn the_child_has_a_second_to_read_before_the_next_replacement() {
         assert!(apart > 950, "{apart} ms");
     }
 }
+
+#[test]
+fn the_files_of_write_to_file_go_in_with_the_output_or_not_at_all() {
+    let text = "{{ $in := file `in` }}{{ $in | writeToFile `key` `` `` `0640` }}\
+                {{ writeToFile `./key` `` `` `0640` `append` `+` }}\
+                {{ writeToFile `log` `` `` `0600` `append` `.` }}{{ file `key` }}";
+    let other = "template {\n bundle = \"b\"\n contents = \"{{ file `in` }}\"\n destination = \"other\"\n\
+                 max_shrink = \"10%\"\n}";
+    let check = r#"check_command = "grep -q 2 $LIVECONF_CANDIDATE_DIR/key""#;
+    for (safeguard, rest) in [(check, ""), ("max_shrink = \"10%\"", ""), ("bundle = \"b\"", other)]
+    {
+        let config = format!(
+            "template {{\n contents = \"{text}\"\n destination = \"cert\"\n {safeguard}\n}}\n{rest}"
+        );
+        let scratch = Scratch::with(&[("config", &config), ("in", "1\n2"), ("log", "old")]);
+        let files = || ["cert", "key", "log"].map(|name| scratch.read(name));
+        scratch.render("-once -config config", &[]).success();
+        assert_eq!(files(), ["1\n2+", "1\n2+", "old."], "{safeguard}");
+        assert_eq!(scratch.path("key").metadata().unwrap().mode() & 0o777, 0o640);
+        let names = scratch.names();
+
+        scratch.write("in", "3");
+        scratch.render("-once -config config", &[]).fails(14, "");
+        assert_eq!(files(), ["1\n2+", "1\n2+", "old."], "{safeguard}");
+        assert_eq!(scratch.names(), names);
+    }
+}
