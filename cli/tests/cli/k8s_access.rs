@@ -3,8 +3,8 @@
 use std::process::Command;
 use std::sync::LazyLock;
 
-use liveconf_testkit::Proxy;
 use liveconf_testkit::kubernetes::{ADMIN_TOKEN, Cluster};
+use liveconf_testkit::{Proxy, wait_for};
 use serde_json::{Value, json};
 
 use crate::support::{Run, Scratch};
@@ -81,6 +81,13 @@ fn a_pod_uses_its_service_account() {
         "--clusterrole=cluster-admin",
         account,
     ]);
+    // The server learns of a binding a moment after it is made.
+    let review = json!({"spec": {"user": "system:serviceaccount:default:pod",
+        "resourceAttributes": {"verb": "list", "resource": "namespaces"}}});
+    wait_for("the right", || {
+        let path = "/apis/authorization.k8s.io/v1/subjectaccessreviews";
+        CLUSTER.admin.send("POST", path, Some(&review)).unwrap()["status"]["allowed"] == true
+    });
     let scratch = Scratch::with(&[
         ("account/token", &CLUSTER.kubectl(&["create", "token", "pod"])),
         ("account/ca.crt", &CLUSTER.authority.certificate()),

@@ -53,10 +53,12 @@ impl Scratch {
         self.1.path().join(path)
     }
 
+    /// In one step, since a daemon may read the file at any moment.
     pub fn write(&self, path: impl AsRef<Path>, text: &str) {
-        let path = self.path(path);
+        let (path, staged) = (self.path(path), self.outside("staged"));
         fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
+        fs::write(&staged, text).unwrap();
+        fs::rename(staged, path).unwrap();
     }
 
     /// `args` is split at spaces.
@@ -90,15 +92,24 @@ impl Run {
         let output = command.output().unwrap();
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        // Any load says this once it has taken a second.
+        let stderr = stderr.split_inclusive('\n').filter(|it| !it.starts_with("waiting for "));
+        let stderr = stderr.collect();
         Self { code: output.status.code().unwrap(), stdout, stderr }
     }
 
-    /// The stdout of a run that must have had nothing to complain of.
+    /// The stdout of a run that must have had nothing to complain of, but for slow answers.
     #[track_caller]
     pub fn success(self) -> String {
-        assert_eq!((self.code, self.stderr.as_str()), (0, ""));
+        let is_quiet = self.stderr.lines().all(is_about_slow_answers);
+        assert!(self.code == 0 && is_quiet, "{} {}", self.code, self.stderr);
         self.stdout
     }
+}
+
+/// Whether it is the warning that `render` gives when a first answer takes over a second.
+pub fn is_about_slow_answers(line: &str) -> bool {
+    line.contains("[WARN] (runner)") && line.contains("(no answer yet)")
 }
 
 /// Killed when dropped.

@@ -59,13 +59,16 @@ impl<'a> Source<'a> {
         let count = state.items.len();
         let index = state.random.usize(..count);
         let mut name = state.items.keys().nth(index).unwrap().clone();
+        // Only an item that is older than the anchor's value may go. So no state comes twice, and
+        // an output that equals the last is not merely behind.
+        let may_go = name != ANCHOR && name < item(state.items[ANCHOR]);
         match state.random.u8(..8) {
-            0 if name != ANCHOR => {
+            0 if may_go => {
                 wait_for("a removal", || self.servers.remove(self.backend, &name).is_ok());
                 state.items.remove(&name);
                 return;
             }
-            1 if count < MOST_ITEMS => name = format!("item{:07}", state.changes),
+            1 if count < MOST_ITEMS => name = item(state.changes),
             _ => {}
         }
         self.put(&mut state, name);
@@ -122,4 +125,9 @@ impl<'a> Source<'a> {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap()
     }
+}
+
+/// The name of the item that this change adds.
+fn item(change: u64) -> String {
+    format!("item{change:07}")
 }

@@ -161,7 +161,9 @@ fn the_child_outlives_neither_an_error_nor_a_kill() {
 fn the_environment_rules_hold_for_tokens_too() {
     let scratch = Scratch::with(&[]);
     let given = |flags: &str| {
-        let flags = format!("-exec env -consul-token hidden -vault-token unseen {flags}");
+        // There is no Vault to renew the token with.
+        let tokens = "-consul-token hidden -vault-token unseen -vault-renew-token=false";
+        let flags = format!("-exec env {tokens} {flags}");
         let mut command = scratch.render_command(&flags, &[]);
         let output = Run::of(
             command

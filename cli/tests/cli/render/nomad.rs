@@ -9,7 +9,7 @@ use liveconf_testkit::wait_for;
 use serde_json::{Value, json};
 
 use super::daemon::Daemon;
-use crate::support::{Run, Scratch};
+use crate::support::{Run, Scratch, is_about_slow_answers};
 
 const MARKER: &str = "hunter2";
 
@@ -184,7 +184,6 @@ fn five_hundred_variables_stay_live_on_a_default_server() {
     wait_for("the last variable", || scratch.read("out").ends_with('b'));
     put_all("c");
     scratch.becomes("out", &"c".repeat(500));
-    // A busy machine may take over a second for the first load.
-    let is_trouble = |line: &str| line.contains("WARN") && !line.contains("(no answer yet)");
+    let is_trouble = |line: &str| line.contains("WARN") && !is_about_slow_answers(line);
     assert!(!daemon.log().lines().any(is_trouble), "{}", daemon.log());
 }

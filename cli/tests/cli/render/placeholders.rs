@@ -29,7 +29,7 @@ fn a_refused_query_that_is_needed_ends_a_single_run() {
 fn a_query_from_a_placeholder_is_dropped_while_the_template_still_waits() {
     let site = Site::with(&[("in", SOURCE)]);
     site.consul.put_key("first", "1");
-    let daemon = site.daemon("", &["in:out"]);
+    let daemon = site.daemon("-consul-retry-attempts 0", &["in:out"]);
     daemon.logs("is no longer needed");
     site.put("second", "2", ("out", "2"));
 }

@@ -144,6 +144,8 @@ fn a_token_goes_only_where_it_was_meant_to() {
         let tokens =
             ["CONSUL_HTTP_TOKEN", "VAULT_TOKEN", "NOMAD_TOKEN"].map(|name| (name, "env-marker"));
         let daemon = Daemon::spawn(command.envs(tokens));
+        // The refusal, so the request has been made.
+        daemon.logs("[WARN] (view)");
         daemon.logs("waits for");
         let sent = format!("{:?}", &stranger.requests()[before..]);
         assert!(

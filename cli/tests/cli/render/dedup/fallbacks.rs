@@ -118,6 +118,7 @@ fn with_no_session_it_works_alone_until_it_gets_one() {
     alone.shows("1");
     consul.put_key("a", "2");
     alone.shows("2");
+    alone.daemon.logs("no session can be held");
     consul.set_rules(&token, &format!("{reads} {ELECTIONS}"));
     alone.daemon.logs("leading");
     assert_eq!(alone.said("no session can be held"), 1);

@@ -7,7 +7,7 @@ use liveconf_testkit::wait_for;
 use rustix::process::Signal;
 use serde_json::json;
 
-use super::Site;
+use super::{ENDLESS_RETRIES, Site};
 
 const ISSUE: &str = "PUT /v1/pki/issue";
 const WEB: &str = "`pki/issue/a` `common_name=web.test`";
@@ -233,7 +233,7 @@ fn a_start_in_an_outage_says_how_long_a_due_certificate_has_left() {
     for flags in ["-config c.hcl -once", "-config c.hcl"] {
         let old = site.scratch.read("out");
         site.proxy.refuse();
-        let daemon = site.daemon(flags, &["in:out"]);
+        let daemon = site.daemon(&format!("{flags} {ENDLESS_RETRIES}"), &["in:out"]);
         daemon.logs("[WARN] (view) Vault has not replaced a certificate");
         daemon.logs("out\", which has 23h left");
         assert_eq!(site.scratch.read("out"), old);

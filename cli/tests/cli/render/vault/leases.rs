@@ -60,8 +60,8 @@ fn a_sealed_vault_and_a_revoked_token_keep_the_file_and_say_how_long_is_left() {
     let site = Site::leasing("4s", "1h", &[("in", LEASE)]);
     let token = site.token_for("*", "1h");
     site.scratch.write("token", &token);
-    let mut daemon = site.daemon("-vault-agent-token-file token", &[COUNTED]);
-    site.scratch.becomes("runs", "x");
+    let mut daemon = site.daemon("-vault-agent-token-file token", &["in:out"]);
+    wait_for("a lease", || site.scratch.path("out").exists());
     let says = |cause: &str| {
         let is_it = |line: &str| line.contains(cause) && line.contains("the credential");
         wait_for(cause, || daemon.log().lines().any(is_it));

@@ -13,6 +13,9 @@ use serde_json::json;
 use super::daemon::Daemon;
 use crate::support::{Run, Scratch};
 
+/// For a fault before the first render, where the quick retries would run out in two seconds.
+const ENDLESS_RETRIES: &str = "-vault-retry-attempts 0";
+
 struct Site {
     scratch: Scratch,
     proxy: Proxy,

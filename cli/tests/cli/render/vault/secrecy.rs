@@ -7,7 +7,7 @@ use liveconf_testkit::consul::{Consul, Options};
 use liveconf_testkit::wait_for;
 use serde_json::json;
 
-use super::{Daemon, Site};
+use super::{Daemon, ENDLESS_RETRIES, Site};
 
 const MARKER: &str = "hunter2";
 
@@ -102,7 +102,7 @@ fn a_withheld_fault_still_says_why() {
     let text = "{{ with secret `secret/a` }}{{ range $end := split `,` `missing,deleted,destroyed` }}\
                 {{ secret (print `secret/` (secret `secret/a`).Data.data.deep.v `-` $end) }}{{ end }}{{ end }}";
     site.scratch.write("in", text);
-    let daemon = site.daemon("", &["in:out"]);
+    let daemon = site.daemon(ENDLESS_RETRIES, &["in:out"]);
     for words in ["no secret exists", "was deleted", "was destroyed"] {
         warns_without_the_marker(&daemon, words);
     }
