@@ -1,6 +1,6 @@
 //! Runs a program in a process group of its own, and ends the group if it overstays.
 
-use std::io::{self, Read, Write};
+use std::io::{self, PipeReader, Read};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::{Arc, mpsc};
@@ -8,6 +8,8 @@ use std::thread;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::{ioctl_fionread, retry_on_intr};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::wait;
@@ -44,31 +46,51 @@ pub fn capture(command: &mut Command, timeout: Duration, limit: usize) -> Result
 pub fn record(mut command: Command, timeout: Duration) -> (Result<(), Failure>, Vec<u8>) {
     /// Something that it left behind may hold the pipe open.
     const LAST_WORDS: Duration = Duration::from_millis(500);
-    let (output, (alive, ended)) = (Recording::default(), mpsc::channel::<()>());
-    let outcome = io::pipe().map_err(Failure::from).and_then(|(mut reader, writer)| {
-        command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
-        let mut output = output.clone();
-        thread::Builder::new().spawn(move || drop((io::copy(&mut reader, &mut output), alive)))?;
+    let (pipe, writer) = match io::pipe() {
+        Ok(ends) => ends,
+        Err(error) => return (Err(error.into()), Vec::new()),
+    };
+    let recording = Arc::new(Recording { pipe, kept: Mutex::default() });
+    let (shared, (alive, ended)) = (recording.clone(), mpsc::channel::<()>());
+    let outcome = writer.try_clone().map_err(Failure::from).and_then(|twin| {
+        command.stdin(Stdio::null()).stdout(twin).stderr(writer);
+        thread::Builder::new().spawn(move || drop((shared.follow(), alive)))?;
         run(&mut command, timeout)
     });
     drop(command);
     let _ = ended.recv_timeout(LAST_WORDS);
-    (outcome, output.0.lock().clone())
+    (outcome, recording.so_far())
 }
 
-/// Keeps the start of what is written to it. Clones share that.
-#[derive(Clone, Default)]
-struct Recording(Arc<Mutex<Vec<u8>>>);
+/// Keeps the start of what is written to a pipe.
+struct Recording {
+    pipe: PipeReader,
+    /// Locked while the pipe is read, so that every byte is in the one or the other.
+    kept: Mutex<Vec<u8>>,
+}
 
-impl Write for Recording {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let mut kept = self.0.lock();
-        let room = MOST_RECORDED - kept.len();
-        kept.extend(bytes.iter().take(room));
-        Ok(bytes.len())
+impl Recording {
+    /// Keeps the pipe from filling up, until its last writer has gone.
+    fn follow(&self) -> io::Result<()> {
+        let mut watched = [PollFd::new(&self.pipe, PollFlags::IN)];
+        while !watched[0].revents().contains(PollFlags::HUP) {
+            retry_on_intr(|| poll(&mut watched, None))?;
+            self.take_waiting()?;
+        }
+        Ok(())
     }
 
-    fn flush(&mut self) -> io::Result<()> {
+    /// It does not depend on the thread that follows, which a busy machine may not have run.
+    fn so_far(&self) -> Vec<u8> {
+        let _ = self.take_waiting();
+        self.kept.lock().clone()
+    }
+
+    fn take_waiting(&self) -> io::Result<()> {
+        let mut kept = self.kept.lock();
+        let waiting = ioctl_fionread(&self.pipe)?;
+        (&self.pipe).take(waiting).read_to_end(&mut kept)?;
+        kept.truncate(MOST_RECORDED);
         Ok(())
     }
 }
@@ -182,6 +204,13 @@ mod tests {
         let mut command = shell("printf last; while test -d $D; do sleep 0.02; done &");
         command.env("D", folder.path());
         assert_eq!(record(command, PATIENCE).1, b"last");
+    }
+
+    #[test]
+    fn a_recording_has_what_its_thread_has_yet_to_read() {
+        let (pipe, writer) = io::pipe().unwrap();
+        run(shell("printf last").stdout(writer.try_clone().unwrap()), PATIENCE).unwrap();
+        assert_eq!(Recording { pipe, kept: Mutex::default() }.so_far(), b"last");
     }
 
     #[test]
