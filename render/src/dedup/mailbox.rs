@@ -26,6 +26,11 @@ impl<T> Mailbox<T> {
         let _ = self.bell.0.try_send(());
     }
 
+    /// Whether a seat's last message has yet to be taken.
+    pub fn holds(&self, seat: usize) -> bool {
+        self.messages.lock().contains_key(&seat)
+    }
+
     /// Ready when it is worth calling [`take`](Self::take).
     pub fn bell(&self) -> &Receiver<()> {
         &self.bell.1

@@ -8,7 +8,7 @@ use log::{info, warn};
 use super::consul::{Lock, Put, Session};
 use super::format::{self, Unusable};
 use super::{Post, SeatPlan};
-use crate::data::{Publication, Role};
+use crate::data::{Answers, Publication, Role};
 
 /// How long data that is on its way is waited for, by a leader and by a follower.
 const LEADER_PATIENCE: Duration = Duration::from_secs(2);
@@ -30,6 +30,10 @@ pub struct Seat {
     standing: Standing,
     /// Since when a follower has had nothing new to rely on.
     waiting_since: Option<Instant>,
+    /// The session that was last followed, and what the runner was given of its answers.
+    followed: Option<(String, Arc<Answers>)>,
+    /// Whether that was the first from a new leader, which the runner must not skip.
+    is_changing_leaders: bool,
     /// Lowered when Consul refuses a value.
     most_bytes: usize,
 }
@@ -64,6 +68,8 @@ impl Seat {
             lead: None,
             standing: Standing::Undecided,
             waiting_since: None,
+            followed: None,
+            is_changing_leaders: false,
             most_bytes: MOST_BYTES,
         }
     }
@@ -112,7 +118,7 @@ impl Seat {
         match lock {
             Lock::Unknown => self.wait("Consul has not answered", now),
             Lock::Failing(cause) => self.stand_alone(format!("its key cannot be read: {cause}")),
-            Lock::Held { by, value } if !session.is(by) => self.follow(value, now),
+            Lock::Held { by, value } if !session.is(by) => self.follow(by, value, now),
             Lock::Free | Lock::Held { .. } => match session.put(&self.key, &[])? {
                 Put::Written => self.take_lead(),
                 Put::Refused | Put::TooLarge => {
@@ -175,14 +181,27 @@ impl Seat {
         value.filter(|it| it.len() <= self.most_bytes).unwrap_or_else(|| format::TOO_LARGE.into())
     }
 
-    fn follow(&mut self, value: &[u8], now: Instant) {
+    fn follow(&mut self, leader: &str, value: &[u8], now: Instant) {
         match format::decode(value) {
-            Ok(answers) => {
+            Ok(_) if self.is_changing_leaders && self.post.roles.holds(self.id) => {
+                self.due = Some(now + WRITE_GAP);
+            }
+            Ok(mut answers) => {
                 if self.standing != Standing::Follower {
                     info!(target: "dedup", "following the leader of {}", self.name);
                 }
                 (self.standing, self.waiting_since) = (Standing::Follower, None);
-                self.post.roles.post(self.id, Role::Follower(answers.into()));
+                // A new leader may be behind the old one. So an answer that differs is left out
+                // once, and the runner asks for it itself until the two agree.
+                let former = self.followed.take().filter(|(former, _)| former != leader);
+                self.is_changing_leaders = former.is_some();
+                if let Some((_, known)) = former {
+                    answers.retain(|query, answer| known.get(query) == Some(answer));
+                    self.due = Some(now);
+                }
+                let answers = Arc::new(answers);
+                self.followed = Some((leader.into(), answers.clone()));
+                self.post.roles.post(self.id, Role::Follower(answers));
             }
             Err(cause @ Unusable::Empty) => self.wait(cause, now),
             Err(cause) => self.stand_alone(cause.to_string()),

@@ -66,6 +66,33 @@ fn a_clean_stop_hands_over_at_once_and_a_reload_does_not() {
 }
 
 #[test]
+fn a_new_leader_that_is_behind_takes_no_file_back() {
+    let consul = consul(Options::default());
+    let leader = Instance::leader(&consul, KEY, "");
+    let old = lock(&consul);
+    consul.put_key("a", "2");
+    wait_for("the new value", || lock(&consul)["Value"] != old["Value"]);
+    let follower = Instance::start(&consul, KEY, "");
+    follower.daemon.logs("following");
+    follower.scratch.becomes("runs", "x");
+
+    // In one step, so that the follower cannot take the key.
+    drop(leader);
+    let successor = consul.put("/v1/session/create", &json!({}));
+    let key = &old["Key"];
+    let steps = json!([
+        {"KV": {"Verb": "unlock", "Key": key, "Session": lock(&consul)["Session"]}},
+        {"KV": {"Verb": "lock", "Key": key, "Session": successor["ID"], "Value": old["Value"]}},
+    ]);
+    consul.put("/v1/txn", &steps);
+    follower.daemon.logs(OWN_QUERIES);
+    consul.put_key("a", "3");
+    follower.shows("3");
+    follower.daemon.logs_times("rendered", 2);
+    assert_eq!(follower.said("rendered"), 2);
+}
+
+#[test]
 fn a_leader_mends_its_key() {
     let consul = consul(Options::default());
     let _leader = Instance::leader(&consul, KEY, "");
