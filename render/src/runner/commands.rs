@@ -1,8 +1,7 @@
 //! The commands that changed files are owed. They run one at a time on a thread of their own, in
 //! rounds: each round takes what is owed in template order, and identical commands run once.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::rc::Rc;
+use std::collections::BTreeSet;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -12,6 +11,7 @@ use liveconf_status::Time;
 use log::{error, info};
 
 use super::Failure;
+use super::debts::{Debt, Debts};
 use super::job::Job;
 use crate::backoff::backoff;
 use crate::data::ReaderId;
@@ -26,11 +26,13 @@ pub struct Round(u64);
 
 pub struct Commands {
     /// By job.
-    entries: Vec<Option<Rc<Entry>>>,
+    entries: Vec<Option<Entry>>,
+    /// The jobs that have a command, by destination.
+    by_key: HashMap<Key, Vec<ReaderId>>,
     generated: Vec<Generated>,
-    owed: BTreeMap<ReaderId, Debt>,
+    owed: Debts,
     /// The jobs whose turn is still to come in this round.
-    round: VecDeque<ReaderId>,
+    round: BTreeSet<ReaderId>,
     running: Option<Running>,
     /// Whether a reload has ended the round of the running command early.
     is_cut_short: bool,
@@ -45,19 +47,17 @@ struct Entry {
     name: String,
     key: Key,
     command: Command,
+    /// The first job with an identical command.
+    first_twin: ReaderId,
     environment: Environment,
     timeout: Duration,
 }
 
-#[derive(Clone, Copy)]
-struct Debt {
-    due: Instant,
-    failures: u32,
-}
-
 struct Running {
-    /// The first is the one whose settings it has.
-    entries: Vec<Rc<Entry>>,
+    /// The job whose settings it has.
+    name: String,
+    /// The destinations that it serves.
+    keys: HashSet<Key>,
     failures: u32,
 }
 
@@ -66,8 +66,9 @@ impl Default for Commands {
         Self {
             entries: Vec::new(),
             generated: Vec::new(),
-            owed: BTreeMap::new(),
-            round: VecDeque::new(),
+            by_key: HashMap::default(),
+            owed: Debts::default(),
+            round: BTreeSet::new(),
             running: None,
             is_cut_short: false,
             last_begun: Round(0),
@@ -81,41 +82,51 @@ impl Default for Commands {
 impl Commands {
     /// Moves to the jobs of a new config. A debt stays with its destination.
     pub fn assign(&mut self, jobs: &[Job], generated: &[Generated]) {
-        let owed = std::mem::take(&mut self.owed).into_keys();
-        let owed: Vec<_> = owed.filter_map(|id| self.entries[id].clone()).collect();
-        self.entries = jobs.iter().map(Entry::of).collect();
+        let owed = std::mem::take(&mut self.owed);
+        let owed = owed.jobs().filter_map(|id| Some(self.entries[id].as_ref()?.key.clone()));
+        let owed: HashSet<_> = owed.collect();
+        let mut twins = HashMap::default();
+        self.entries =
+            jobs.iter().enumerate().map(|(id, job)| Entry::of(id, job, &mut twins)).collect();
+        self.by_key.clear();
+        for (id, job) in jobs.iter().enumerate().filter(|(_, job)| job.config.command.is_some()) {
+            self.by_key.entry(job.key.clone()).or_default().push(id);
+        }
         self.generated = generated.into();
         let keys: HashSet<_> = jobs.iter().map(|job| &job.key).collect();
         self.results.retain(|key, _| keys.contains(key));
         // A round that is cut short has not served anyone. What is left of it joins the next.
         self.is_cut_short = self.running.is_some() && (self.is_cut_short || !self.round.is_empty());
         self.round.clear();
-        self.owe_again(&owed, Debt { due: Instant::now(), failures: 0 });
+        self.owe_again(&owed, Instant::now(), 0);
     }
 
     /// Notes that a job's file has changed. That is worth a try at once, whatever failed before.
     pub fn owe(&mut self, id: ReaderId) {
-        if self.entries[id].is_some() {
-            self.owed.insert(id, Debt { due: Instant::now(), failures: 0 });
+        self.owe_at(id, Instant::now(), 0);
+    }
+
+    fn owe_at(&mut self, id: ReaderId, due: Instant, failures: u32) {
+        if let Some(entry) = &self.entries[id] {
+            self.owed.set(id, Debt { due, failures, command: entry.first_twin });
         }
     }
 
-    fn owe_again(&mut self, entries: &[Rc<Entry>], debt: Debt) {
-        let keys: HashSet<_> = entries.iter().map(|entry| &entry.key).collect();
-        for (id, entry) in self.entries.iter().enumerate() {
-            if entry.as_ref().is_some_and(|entry| keys.contains(&entry.key)) {
-                self.owed.entry(id).or_insert(debt);
-            }
-        }
+    fn owe_again(&mut self, keys: &HashSet<Key>, due: Instant, failures: u32) {
+        let clear = keys.iter().flat_map(|key| self.jobs_of(key)).filter(|&id| !self.owed.has(id));
+        Vec::from_iter(clear).into_iter().for_each(|id| self.owe_at(id, due, failures));
+    }
+
+    fn jobs_of(&self, key: &Key) -> impl Iterator<Item = ReaderId> {
+        self.by_key.get(key).into_iter().flatten().copied()
     }
 
     /// `None` if the job has no command.
     pub fn describe(&self, id: ReaderId) -> Option<liveconf_status::Command> {
         let key = &self.entries[id].as_ref()?.key;
-        let mut running = self.running.iter().flat_map(|running| &running.entries);
         Some(liveconf_status::Command {
-            running: running.any(|entry| entry.key == *key),
-            owed: self.owed.contains_key(&id),
+            running: self.running.as_ref().is_some_and(|running| running.keys.contains(key)),
+            owed: self.owed.has(id),
             ..self.results.get(key).cloned().unwrap_or_default()
         })
     }
@@ -126,7 +137,7 @@ impl Commands {
 
     /// Whether nothing runs, and nothing waits for its first try.
     pub fn is_idle(&self) -> bool {
-        self.running.is_none() && self.owed.values().all(|debt| debt.failures > 0)
+        self.running.is_none() && !self.owed.has_untried()
     }
 
     pub fn is_running(&self) -> bool {
@@ -149,7 +160,7 @@ impl Commands {
 
     /// When the next command can start, if none is running.
     pub fn next_start(&self) -> Option<Instant> {
-        self.owed.values().map(|debt| debt.due).min().filter(|_| self.running.is_none())
+        self.owed.next_due().filter(|_| self.running.is_none())
     }
 
     pub fn start_next(&mut self, now: Instant) {
@@ -157,21 +168,20 @@ impl Commands {
             return;
         }
         if self.round.is_empty() {
-            self.round.extend(self.owed.iter().filter(|it| it.1.due <= now).map(|(id, _)| id));
+            self.round.extend(self.owed.due_by(now));
             self.last_begun.0 += u64::from(!self.round.is_empty());
         }
-        let Some(first) = self.round.pop_front() else { return };
-        let Some(entry) = self.entries[first].clone() else { return };
-        let failures = self.owed.remove(&first).map_or(0, |debt| debt.failures);
+        let Some(first) = self.round.pop_first() else { return };
+        let Some(entry) = &self.entries[first] else { return };
+        let failures = self.owed.remove(first).map_or(0, |debt| debt.failures);
         // Their files are written already, so this run serves them too.
-        let mut entries = vec![entry.clone()];
-        self.owed.retain(|&id, _| {
-            let twin = self.entries[id].as_ref().filter(|other| other.command == entry.command);
-            entries.extend(twin.cloned());
-            twin.is_none()
-        });
-        self.round.retain(|id| self.owed.contains_key(id));
-        self.running = Some(Running { entries, failures });
+        let mut keys = HashSet::from_iter([entry.key.clone()]);
+        for twin in self.owed.owing(entry.first_twin) {
+            self.owed.remove(twin);
+            self.round.remove(&twin);
+            keys.extend(self.entries[twin].as_ref().map(|twin| twin.key.clone()));
+        }
+        self.running = Some(Running { name: entry.name.clone(), keys, failures });
 
         info!(target: "runner", "executing the command of {}", entry.name);
         let (command, timeout) = (entry.command.clone(), entry.timeout);
@@ -186,45 +196,49 @@ impl Commands {
     /// Takes the outcome of a command that has ended. A failure is returned unless it is retried.
     pub fn collect(&mut self, state: &mut State, retry: bool) -> Option<Failure> {
         let outcome = self.outcomes.1.try_recv().ok()?;
-        let Running { entries, failures } = self.running.take()?;
+        let Running { name, keys, failures } = self.running.take()?;
         if !std::mem::take(&mut self.is_cut_short) && self.round.is_empty() {
             self.last_ended = self.last_begun;
         }
-        for entry in &entries {
-            let result = self.results.entry(entry.key.clone()).or_default();
+        for key in &keys {
+            let result = self.results.entry(key.clone()).or_default();
             result.last_run = Some(Time::now());
             result.error = outcome.as_ref().err().map(ToString::to_string);
             result.runs += 1;
             result.failures += u64::from(outcome.is_err());
         }
         let Err(cause) = outcome else {
-            let again = self.owed.keys().filter_map(|&id| self.entries[id].as_ref());
-            let again: HashSet<_> = again.map(|entry| &entry.key).collect();
-            for entry in entries.iter().filter(|entry| !again.contains(&entry.key)) {
-                state.update(&entry.key, |record| record.command_owed = false);
+            for key in keys.iter().filter(|key| !self.jobs_of(key).any(|id| self.owed.has(id))) {
+                state.update(key, |record| record.command_owed = false);
             }
             state.save();
             return None;
         };
-        let failure = Failure::Command(entries.first()?.name.clone(), cause);
+        let failure = Failure::Command(name, cause);
         if !retry {
             return Some(failure);
         }
         let (failures, pause) = (failures.saturating_add(1), backoff(failures.saturating_add(1)));
         error!(target: "runner", "{failure}; trying again in {pause:.1?}");
-        self.owe_again(&entries, Debt { due: Instant::now() + pause, failures });
+        self.owe_again(&keys, Instant::now() + pause, failures);
         None
     }
 }
 
 impl Entry {
-    fn of(job: &Job) -> Option<Rc<Self>> {
-        Some(Rc::new(Self {
-            command: job.config.command.clone()?,
+    fn of<'j>(
+        id: ReaderId,
+        job: &'j Job,
+        twins: &mut HashMap<&'j Command, ReaderId>,
+    ) -> Option<Self> {
+        let command = job.config.command.as_ref()?;
+        Some(Self {
+            command: command.clone(),
+            first_twin: *twins.entry(command).or_insert(id),
             name: job.name.clone(),
             key: job.key.clone(),
             environment: job.config.command_environment.clone(),
             timeout: job.config.command_timeout,
-        }))
+        })
     }
 }

@@ -10,7 +10,7 @@
 //! | `folders` | Which files of a `destination_dir` a job may replace or remove |
 //! | `certificates` | Acting on what `pkiCert` has found on disk |
 //! | `safeguards` | Outputs that wait for a check, or are held back |
-//! | `commands` | The commands that are owed, run one at a time beside the runner |
+//! | `commands`, `debts` | The commands that are owed, run one at a time beside the runner |
 //! | `patience` | Saying what is missing, and giving up |
 //! | `recording` | When to save what was read as fixtures |
 //! | `report` | What the status server and systemd are told |
@@ -19,6 +19,7 @@
 mod agenda;
 mod certificates;
 mod commands;
+mod debts;
 mod delivery;
 mod failure;
 mod folders;
