@@ -95,6 +95,29 @@ fn edits_render_again_and_a_mistake_changes_nothing() {
     scratch.becomes("out", "3 x");
 }
 
+/// A scan of the documents for each query would outlast the wait.
+#[test]
+fn thousands_of_queries_each_find_their_document() {
+    const EACH: usize = 2500;
+    let documents = (0..EACH).map(|n| {
+        format!(
+            "{{kind: ConsulKeys, metadata: {{name: n{n}}}, spec: {{n{n}: {n}}}}}\n---\n\
+             {{kind: ConsulService, metadata: {{name: n{n}}}, spec: [{{port: {n}}}]}}\n---\n\
+             {{kind: VaultSecret, metadata: {{name: kv/n{n}}}, spec: {{v: {n}}}}}\n---\n\
+             {{kind: NomadVariable, metadata: {{name: n{n}}}, spec: {{v: {n}}}}}\n---\n"
+        )
+    });
+    let template = "{{ range loop EACH }}{{ $n := print `n` . }}{{ key $n }} \
+        {{ range service $n }}{{ .Port }}{{ end }} {{ with secret (print `kv/` $n) }}{{ .Data.v }}\
+        {{ end }} {{ (nomadVar $n).v }};{{ end }}";
+    let scratch = Scratch::with(&[
+        ("data/all.yaml", &String::from_iter(documents)),
+        ("in", &template.replace("EACH", &EACH.to_string())),
+    ]);
+    let _daemon = scratch.daemon(SOURCES, &["in:out"]);
+    scratch.becomes("out", &String::from_iter((0..EACH).map(|n| format!("{n} {n} {n} {n};"))));
+}
+
 #[test]
 fn the_example_renders() {
     let (scratch, folder) = (Scratch::with(&[]), in_repository("examples/fixtures"));
