@@ -1,4 +1,5 @@
-//! The `consul` block as the Consul backend takes it. What is not given keeps the backend's default.
+//! The `consul` block as the Consul backend takes it. What is not given keeps the backend's default,
+//! but for `max_stale` and `block_query_wait`.
 
 use std::time::Duration;
 
@@ -9,6 +10,7 @@ use super::schema::Settings;
 use super::servers::Tls;
 use super::{Credential, Retry, SourceConfig};
 
+/// consul-template's default. It is always passed on, so the backend's own need not be the same.
 const MAX_STALE: Duration = Duration::from_secs(2);
 
 pub(super) fn source(settings: &Settings, lookup: Lookup) -> SourceConfig {
@@ -18,7 +20,7 @@ pub(super) fn source(settings: &Settings, lookup: Lookup) -> SourceConfig {
     // De-duplication reads through the same store, so the shorter of two settings serves both.
     let shared = Some(&settings.deduplicate).filter(|it| it.is_on());
     let shorter = |own: Option<Duration>, default, other: Option<Duration>| {
-        duration(other.map(|other| other.min(own.unwrap_or(default))).or(own))
+        duration(other.into_iter().chain([own.unwrap_or(default)]).min())
     };
     let max_stale = shorter(settings.max_stale, MAX_STALE, shared.and_then(|it| it.max_stale));
     let wait = shared.and_then(|it| lasting(it.block_query_wait));

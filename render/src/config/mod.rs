@@ -236,8 +236,7 @@ impl TemplateConfig {
 impl SourceConfig {
     /// Whether it has a server's name, and is another sort of store: one that holds fixtures.
     pub fn stands_in(&self, name: &str) -> bool {
-        SERVERS.contains(&name)
-            && SourceUrl::from(&self.url).scheme().split('+').next() != Some(name)
+        SERVERS.contains(&name) && SourceUrl::from(&self.url).plugin() != name
     }
 
     /// A store that subscribes later.

@@ -185,9 +185,18 @@ fn the_query_settings_of_deduplication_turn_it_on_and_apply_if_shorter() {
         assert!(given(&long, &short) == shortened && given(&short, &long) == shortened, "{key}");
         assert!(given("", &format!("{short} enabled = false")) == given("", ""), "{key}");
     }
-    let it = config(r#"deduplicate { max_stale = "7m" block_query_wait = "7m" }"#);
-    let expected = [Some("2000000000ns"), Some("60000000000ns")];
-    assert_eq!([option(&it, "max-stale"), option(&it, "wait")], expected);
+    for text in ["", r#"deduplicate { max_stale = "7m" block_query_wait = "7m" }"#] {
+        let (it, expected) = (config(text), [Some("2000000000ns"), Some("60000000000ns")]);
+        assert_eq!([option(&it, "max-stale"), option(&it, "wait")], expected);
+    }
+}
+
+#[test]
+fn a_source_stands_in_for_a_server_unless_it_selects_that_plugin() {
+    for (url, expected) in [("consul://", false), ("consul+https://a", false), ("./consul", true)] {
+        let it = config(&format!("source \"consul\" {{ url = {url:?} }}"));
+        assert_eq!(it.sources["consul"].stands_in("consul"), expected, "{url}");
+    }
 }
 
 #[test]
