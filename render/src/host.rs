@@ -49,6 +49,8 @@ pub struct Run {
     pub awaits_data: bool,
     /// Whether it has read something that its source calls sensitive.
     pub sensitive: bool,
+    /// Whether it has read a file that only its owner may read, as one rendered from a secret is.
+    pub has_read_private_file: bool,
     /// Whether it has asked for a secret that may come to exist later.
     pub expects_secrets: bool,
     /// Set by every function that hands the template something that may be secret.
@@ -65,6 +67,8 @@ pub struct Run {
     /// What it has emitted, by name, if it has somewhere to emit to.
     pub emitted: Option<BTreeMap<String, Vec<u8>>>,
     pub emitted_bytes: usize,
+    /// Whether one of those names may have come from a secret.
+    pub has_secret_names: bool,
 }
 
 impl Host {
@@ -125,7 +129,8 @@ impl Run {
 
     /// What stands in the template did not come from a secret.
     pub fn may_be_secret(&self, argument: &[u8]) -> bool {
-        self.sensitive && memchr::memmem::find(&self.text, argument).is_none()
+        (self.sensitive || self.has_read_private_file)
+            && memchr::memmem::find(&self.text, argument).is_none()
     }
 
     pub fn note_secret_arguments(&mut self) {

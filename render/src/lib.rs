@@ -10,6 +10,7 @@
 //! | `functions`, `host` | Template functions that do I/O, and what they know of the run |
 //! | `rollout` | From an output to its files: emitted files, bundles, checks and the guard |
 //! | `write`, `state` | Atomic, durable replacement of files; what is remembered across restarts |
+//! | `secret_names` | What messages may say of the paths that templates choose |
 //! | `fixtures`, `lint` | Standing in for the servers, and recording them; finding mistakes without a run |
 //! | `dedup` | Electing one instance to ask Consul for all |
 //! | `process` | Commands, the child of exec mode, and signals |
@@ -32,6 +33,7 @@ mod program;
 mod rollout;
 mod runner;
 mod sandbox;
+mod secret_names;
 mod stamp;
 mod state;
 mod write;

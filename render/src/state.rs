@@ -40,6 +40,9 @@ pub struct Record {
     /// The folder of those files, unless it is the one that the record is for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub emitted_in: Option<String>,
+    /// Whether one of their names may have come from a secret.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub secret_names: bool,
     /// What the bundle that it leads had set out to do.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unfinished: Vec<Step>,

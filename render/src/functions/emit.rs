@@ -15,6 +15,7 @@ pub(super) fn register(functions: &mut Functions) {
 fn emit(context: &mut Context, name: &[u8], contents: &[u8]) -> Result<Str> {
     let limits = *context.limits();
     let run = &mut context.host::<Host>()?.run;
+    run.has_secret_names = run.has_secret_names || run.may_be_secret(name);
     let Some(emitted) = &mut run.emitted else {
         return Err(Error::new("the template has no destination_dir"));
     };

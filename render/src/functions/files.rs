@@ -1,7 +1,7 @@
 //! Reading and writing files.
 
 use std::ffi::OsStr;
-use std::fs::{File, Permissions};
+use std::fs::{File, Metadata, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileTypeExt, OpenOptionsExt, PermissionsExt, fchown};
@@ -12,10 +12,11 @@ use liveconf_template::call::Rest;
 use liveconf_template::{Context, Error, Functions, Result, Str, trim_space};
 use rustix::fs::OFlags;
 
-use crate::host::Host;
+use crate::host::{Host, Run};
 use crate::rollout::Writing;
 use crate::stamp::Stamp;
-use crate::write;
+use crate::state::Key;
+use crate::{secret_names, write};
 
 pub(super) fn register(functions: &mut Functions) {
     functions.add("file", file);
@@ -35,32 +36,39 @@ fn file(context: &mut Context, name: &[u8]) -> Result<Vec<u8>> {
     }
     host.run.files.push(Stamp::of(path));
     let most = limits.bytes as u64 + 1;
-    let contents = (host.run.sandbox.admit(path))
+    let (contents, found) = (host.run.sandbox.admit(path))
         .and_then(|path| read(&path, most, &mut host.pipes))
         .map_err(|error| Error::new(format!("cannot read the file: {error}")).quoting(name))?;
     limits.check_bytes(contents.len())?;
     host.run.may_hold_secrets = true;
+    host.run.has_read_private_file |= found.as_ref().is_some_and(write::is_private);
     Ok(contents)
 }
 
-/// A template runs several times, and a pipe can be read only once. So `pipes` keeps what each held.
-fn read(path: &Path, most: u64, pipes: &mut HashMap<PathBuf, Vec<u8>>) -> io::Result<Vec<u8>> {
+/// The metadata is `None` for a pipe. A template runs several times, and a pipe can be read only
+/// once, so `pipes` keeps what each held.
+fn read(
+    path: &Path,
+    most: u64,
+    pipes: &mut HashMap<PathBuf, Vec<u8>>,
+) -> io::Result<(Vec<u8>, Option<Metadata>)> {
     if let Some(kept) = pipes.get(path) {
-        return Ok(kept.clone());
+        return Ok((kept.clone(), None));
     }
-    // Opening a pipe that has no writer would otherwise wait for one.
+    let (found, mut contents) = (path.metadata()?, Vec::new());
+    if !found.file_type().is_fifo() {
+        File::open(path)?.take(most).read_to_end(&mut contents)?;
+        return Ok((contents, Some(found)));
+    }
+    // Opening it would otherwise wait for a writer.
     let flags = OFlags::NONBLOCK.bits().cast_signed();
-    let file = File::options().read(true).custom_flags(flags).open(path)?;
-    rustix::fs::fcntl_setfl(&file, OFlags::empty())?;
-    let mut contents = Vec::new();
-    (&file).take(most).read_to_end(&mut contents)?;
-    if file.metadata()?.file_type().is_fifo() {
-        if contents.is_empty() {
-            return Err(io::Error::other("it is a pipe, and nothing was written to it"));
-        }
-        pipes.insert(path.into(), contents.clone());
+    let pipe = File::options().read(true).custom_flags(flags).open(path)?;
+    rustix::fs::fcntl_setfl(&pipe, OFlags::empty())?;
+    if pipe.take(most).read_to_end(&mut contents)? == 0 {
+        return Err(io::Error::other("it is a pipe, and nothing was written to it"));
     }
-    Ok(contents)
+    pipes.insert(path.into(), contents.clone());
+    Ok((contents, None))
 }
 
 fn write_to_file(
@@ -98,6 +106,9 @@ fn write_to_file(
     refuse_links(as_path(name)).map_err(failed)?;
     let path = host.run.sandbox.admit(as_path(name)).map_err(failed)?;
     let content = [content, ending].concat();
+    if host.run.held_files.is_some() {
+        withhold_computed_part(&host.run, as_path(name));
+    }
     match &mut host.run.held_files {
         _ if host.run.dry => {}
         Some(held) => {
@@ -107,6 +118,18 @@ fn write_to_file(
         None => write_now(&path, writing, &content).map_err(failed)?,
     }
     Ok(Str::EMPTY)
+}
+
+/// A held file is written after the run, by code whose messages name it.
+fn withhold_computed_part(run: &Run, path: &Path) {
+    let is_computed = |it: &&Path| run.may_be_secret(it.as_os_str().as_bytes());
+    let levels = path.ancestors().take_while(is_computed).count();
+    if levels > 0 {
+        let resolved = Key::of(path);
+        secret_names::withhold_below(
+            resolved.path().ancestors().nth(levels).unwrap_or("/".as_ref()),
+        );
+    }
 }
 
 /// Writes in place. The owner and mode come first, so that the content is never exposed.
@@ -163,7 +186,6 @@ mod tests {
     use tempfile::TempDir;
 
     use super::*;
-    use crate::host::Run;
     use crate::sandbox::Sandbox;
 
     /// Runs `source` with `path` as dot, and texts limited to 1,000 bytes.
@@ -184,6 +206,15 @@ mod tests {
         assert_eq!(run("{{ file . | len }}", &path, Host::default()).unwrap(), "1000");
         fs::write(&path, [b'x'; 1001]).unwrap();
         assert!(run("{{ file . | len }}", &path, Host::default()).unwrap_err().contains("limit"));
+    }
+
+    #[test]
+    fn a_pipe_with_no_writer_is_not_waited_for() {
+        let scratch = TempDir::new().unwrap();
+        let path = scratch.path().join("pipe");
+        rustix::fs::mkfifoat(rustix::fs::CWD, &path, rustix::fs::Mode::RWXU).unwrap();
+        let error = run("{{ file . }}", &path, Host::default()).unwrap_err();
+        assert!(error.ends_with("nothing was written to it"), "{error}");
     }
 
     #[test]

@@ -12,6 +12,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::{Output, about};
 use crate::digest::digest;
 use crate::sandbox::Sandbox;
+use crate::secret_names::shown;
 use crate::write::{self, Candidate};
 
 const LONGEST_PART: usize = 240;
@@ -55,7 +56,10 @@ pub(super) fn clear_path(folder: &Path, path: &Path) -> io::Result<()> {
     Sandbox::within(folder)?.admit(path)?;
     if path.symlink_metadata().is_ok_and(|it| it.is_dir()) {
         for entry in WalkDir::new(path).contents_first(true) {
-            fs::remove_dir(entry?.path())?;
+            // The walk's own error names a path.
+            let entry =
+                entry.map_err(|it| it.into_io_error().unwrap_or(io::ErrorKind::Other.into()))?;
+            fs::remove_dir(entry.path())?;
         }
     }
     write::create_parents(path)
@@ -74,6 +78,7 @@ pub(super) fn set_aside(candidate: &Candidate) -> io::Result<()> {
     let kept = if first.symlink_metadata().is_ok() { latest } else { first };
     write::keep(path, &kept, candidate.is_in_place())
         .map_err(|error| io::Error::new(error.kind(), format!("cannot keep it: {error}")))?;
+    let (path, kept) = (shown(path), shown(&kept));
     warn!(target: "runner", "{path:?} is emitted over a file not known to be ours, kept as {kept:?}");
     Ok(())
 }
@@ -146,6 +151,7 @@ impl Manifest {
             && Sandbox::within(folder).and_then(|sandbox| sandbox.admit(&path)).is_ok()
             && fs::read(&path).is_ok_and(|text| digests.contains(&digest(&text)));
         if !is_ours {
+            let path = shown(&path);
             warn!(target: "runner", "{path:?} is no longer emitted, but was changed, so it stays");
         }
         is_ours

@@ -25,6 +25,7 @@ pub use self::emitted::{Manifest, check_name, is_nested};
 pub use self::side_files::{SideFiles, Writing};
 use crate::config::TemplateConfig;
 use crate::digest::digest;
+use crate::secret_names::shown;
 use crate::write::{self, Candidate, Destination};
 
 /// Each candidate holds a descriptor until it is closed.
@@ -39,6 +40,8 @@ pub struct Output {
     pub sensitive: bool,
     /// Also true if it read a file, a variable or a plugin, of which nobody says whether it is secret.
     pub may_hold_secrets: bool,
+    /// Whether the name of an emitted file may have come from a secret.
+    pub has_secret_names: bool,
 }
 
 /// The changes that one output makes, staged.
@@ -57,6 +60,7 @@ pub struct Part {
     pub manifest: Manifest,
     pub sensitive: bool,
     pub may_hold_secrets: bool,
+    pub has_secret_names: bool,
 }
 
 /// Removes what a killed run left.
@@ -92,8 +96,8 @@ impl Output {
 impl Part {
     /// `known` is what the template emitted before.
     pub fn stage(config: &TemplateConfig, output: &Output, known: &Manifest) -> io::Result<Self> {
-        let Output { sensitive, may_hold_secrets, .. } = *output;
-        let mut part = Self { sensitive, may_hold_secrets, ..Self::default() };
+        let Output { sensitive, may_hold_secrets, has_secret_names, .. } = *output;
+        let mut part = Self { sensitive, may_hold_secrets, has_secret_names, ..Self::default() };
         if let Some(folder) = &config.rollout.destination_dir {
             emitted::prepare_folder(folder, config.destination.create_dirs, output)?;
             if config.destination.backup {
@@ -208,5 +212,5 @@ pub fn name_in<'a>(folder: &Path, path: &'a Path) -> &'a str {
 }
 
 fn about(path: &Path, error: &io::Error) -> io::Error {
-    io::Error::new(error.kind(), format!("{path:?}: {error}"))
+    io::Error::new(error.kind(), format!("{:?}: {error}", shown(path)))
 }

@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::Duration;
 
@@ -10,6 +9,7 @@ use similar::TextDiff;
 
 use super::{Manifest, Output};
 use crate::config::{Config, TemplateConfig};
+use crate::secret_names::shown;
 use crate::write;
 
 /// Past this, a diff is right but longer than it need be.
@@ -34,7 +34,8 @@ pub fn print(
         show(&match new {
             _ if run.diff => {
                 let secrecy = secrecy(&path, output).filter(|_| !run.show_secrets);
-                diff(&path, new, secrecy).into()
+                let label = if run.show_secrets { path.clone() } else { shown(&path) };
+                diff(&path, &label, new, secrecy).into()
             }
             Some(text) => [b"> ", name, b"\n", text].concat(),
             None => [b"> ", name, b" (removed)\n"].concat(),
@@ -48,15 +49,15 @@ fn secrecy(path: &Path, output: &Output) -> Option<&'static str> {
     if output.sensitive {
         return Some("the template read secrets");
     }
-    let is_private = path.metadata().is_ok_and(|old| old.len() > 0 && old.mode() & 0o044 == 0);
+    let is_private = path.metadata().is_ok_and(|old| write::is_private(&old));
     is_private.then_some("only its owner may read the file")
 }
 
 /// In unified form.
-fn diff(path: &Path, new: Option<&[u8]>, secrecy: Option<&str>) -> String {
+fn diff(path: &Path, label: &Path, new: Option<&[u8]>, secrecy: Option<&str>) -> String {
     let old = write::read_regular(path).ok();
     let [(old_name, old), (new_name, new)] = [old.as_deref(), new].map(|side| match side {
-        Some(text) => (path.to_string_lossy(), String::from_utf8_lossy(text)),
+        Some(text) => (label.to_string_lossy(), String::from_utf8_lossy(text)),
         None => ("/dev/null".into(), "".into()),
     });
     let hunks = if let Some(reason) = secrecy {

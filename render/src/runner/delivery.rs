@@ -10,6 +10,7 @@ use super::job::Progress;
 use super::{Failure, Runner};
 use crate::data::ReaderId;
 use crate::rollout::{MOST_OPEN_FILES, Output, Part, journal, preview};
+use crate::secret_names::shown;
 use crate::state::Key;
 use crate::write;
 
@@ -26,6 +27,9 @@ pub struct Delivery {
 impl Runner {
     /// Takes the outputs of jobs that go in together.
     pub(super) fn stage(&mut self, outputs: &[(ReaderId, Output)], delivery: &mut Delivery) {
+        for (id, _) in outputs.iter().filter(|(_, output)| output.has_secret_names) {
+            self.withhold_names(*id);
+        }
         if self.config.dry {
             return outputs.iter().for_each(|(id, output)| self.show(*id, output));
         }
@@ -118,6 +122,7 @@ impl Runner {
             self.state.update(&job.key, |record| {
                 record.command_owed |= is_change && job.config.command.is_some();
                 record.emitted.include(&part.manifest);
+                record.secret_names |= part.has_secret_names;
             });
         }
         let candidates = || rollout.iter().flat_map(|(_, part)| &part.candidates);
@@ -145,7 +150,10 @@ impl Runner {
             let job = &self.jobs[*id];
             let kept = part.leftovers.iter().filter(|path| !remove(path)).count();
             if kept == 0 {
-                self.state.update(&job.key, |record| record.emitted.clone_from(&part.manifest));
+                self.state.update(&job.key, |record| {
+                    record.emitted.clone_from(&part.manifest);
+                    record.secret_names = part.has_secret_names;
+                });
             }
             touched.extend(part.leftovers.iter().cloned());
             if part.candidates.is_empty() && part.leftovers.is_empty() {
@@ -222,11 +230,12 @@ impl Runner {
 
 /// Returns whether it is gone. If not, the next render tries again.
 fn remove(leftover: &std::path::Path) -> bool {
+    let name = shown(leftover);
     match fs::remove_file(leftover) {
-        Ok(()) => info!(target: "runner", "removed {leftover:?}, which is no longer emitted"),
+        Ok(()) => info!(target: "runner", "removed {name:?}, which is no longer emitted"),
         Err(error) if error.kind() == io::ErrorKind::NotFound => {}
         Err(error) => {
-            warn!(target: "runner", "cannot remove {leftover:?}: {error}");
+            warn!(target: "runner", "cannot remove {name:?}: {error}");
             return false;
         }
     }

@@ -6,6 +6,7 @@ use super::Runner;
 use super::delivery::Rollout;
 use crate::data::ReaderId;
 use crate::rollout::{Output, name_in};
+use crate::secret_names::{self, shown};
 
 impl Runner {
     /// A record that is kept under a `destination` says nothing of another `destination_dir`.
@@ -21,6 +22,23 @@ impl Runner {
         }
     }
 
+    /// For names from before the start, which no run may come to emit again.
+    pub(super) fn withhold_recorded_names(&mut self) {
+        for id in 0..self.jobs.len() {
+            if self.jobs[id].folder.is_some() && self.state.get(&self.jobs[id].key).secret_names {
+                self.withhold_names(id);
+            }
+        }
+    }
+
+    /// Messages name the folder as it was configured, or with its links resolved.
+    pub(super) fn withhold_names(&self, id: ReaderId) {
+        let job = &self.jobs[id];
+        let resolved = job.folder.as_ref().map(|folder| folder.path());
+        let folders = job.config.rollout.destination_dir.as_deref().into_iter().chain(resolved);
+        folders.for_each(secret_names::withhold_below);
+    }
+
     /// The other jobs that emit into the same folder.
     pub(super) fn neighbours(&self, id: ReaderId) -> Vec<ReaderId> {
         let Some(folder) = &self.jobs[id].folder else { return Vec::new() };
@@ -33,7 +51,8 @@ impl Runner {
         let Some(folder) = &self.jobs[id].folder else { return Ok(()) };
         let is_taken = |name: &&String| self.destinations.contains(&folder.path().join(name));
         output.emitted.keys().find(is_taken).map_or(Ok(()), |name| {
-            Err(io::Error::other(format!("{name:?} is emitted, and is also a destination")))
+            let path = shown(&folder.path().join(name));
+            Err(io::Error::other(format!("{path:?} is emitted, and is also a destination")))
         })
     }
 

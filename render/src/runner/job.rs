@@ -52,6 +52,8 @@ pub struct Job {
     pub reported: String,
     /// The files that its last run read.
     pub files: Vec<Stamp>,
+    /// Whether one of them was for its owner alone.
+    pub has_read_private_file: bool,
     /// Their stamps at the last poll, if that found a difference.
     changing_files: Vec<Stamp>,
 }
@@ -144,6 +146,7 @@ impl Job {
             history: History::default(),
             reported: String::new(),
             files: Vec::new(),
+            has_read_private_file: false,
             changing_files: Vec::new(),
         };
         job.compile_failure().filter(|_| job.config.error_fatal).map_or(Ok(job), Err)
@@ -200,6 +203,7 @@ impl Job {
         let result = result.unwrap_or_else(|panic| Err(liveconf_template::Error::new(panic)));
         let run = &mut host.run;
         self.files = std::mem::take(&mut run.files);
+        self.has_read_private_file = run.has_read_private_file;
         self.changing_files.clear();
         run.incomplete |= run.certificates.iter().any(CertificateUse::lacked_a_part);
         match result {
@@ -209,7 +213,15 @@ impl Job {
                 let sensitive = run.sensitive || run.expects_secrets;
                 let may_hold_secrets = sensitive || run.may_hold_secrets;
                 let (text, side_files) = (output, run.held_files.take().unwrap_or_default());
-                Outcome::Complete(Output { text, emitted, side_files, sensitive, may_hold_secrets })
+                let has_secret_names = run.has_secret_names;
+                Outcome::Complete(Output {
+                    text,
+                    emitted,
+                    side_files,
+                    sensitive,
+                    may_hold_secrets,
+                    has_secret_names,
+                })
             }
             Err(error) => Outcome::Failed(self.failure(&run.describe(&error))),
         }

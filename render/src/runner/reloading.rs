@@ -57,6 +57,7 @@ impl Runner {
         self.destinations = writers.map(|job| job.key.path().into()).collect();
         self.jobs = jobs;
         self.forget_former_folders();
+        self.withhold_recorded_names();
         if !self.config.dry {
             if is_first {
                 self.finish_bundles()?;

@@ -93,14 +93,12 @@ impl Runner {
 
     fn describe(&self, id: ReaderId) -> Template {
         let (job, data) = (&self.jobs[id], &self.host.data);
+        let knows_secrets = data.knows_secrets(id) || job.has_read_private_file;
         let files = job.files.iter().map(|file| {
             let path = file.path().to_string_lossy();
             // What stands in the template did not come from a secret.
             let is_literal = || memchr::memmem::find(&job.text, path.as_bytes()).is_some();
-            format!(
-                "file({})",
-                if !data.knows_secrets(id) || is_literal() { &path } else { "[withheld]" }
-            )
+            format!("file({})", if !knows_secrets || is_literal() { &path } else { "[withheld]" })
         });
         let waits =
             data.shortfalls(id).map(|it| Wait { query: it.name.into(), cause: it.cause().into() });

@@ -110,16 +110,7 @@ impl Runner {
         let job = &mut self.jobs[id];
         job.progress = Progress::Failed(failure.to_string().into());
         job.history.counts.failures += 1;
-        job.history.note_error(match &failure {
-            // Anyone may read the status, and the error names an emitted file.
-            Failure::Write(name, error)
-                if job.folder.is_some() && self.host.data.knows_secrets(id) =>
-            {
-                let withheld = "the rest is in the log, as a file's name may come from a secret";
-                format!("cannot render {name}: {}; {withheld}", error.kind())
-            }
-            _ => failure.to_string(),
-        });
+        job.history.note_error(failure.to_string());
         if job.is_failure_fatal() && !is_outage {
             return self.failures.push(failure);
         }

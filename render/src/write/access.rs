@@ -9,6 +9,7 @@ use log::warn;
 use nix::unistd::{Group, User};
 
 use super::Destination;
+use crate::secret_names::shown;
 
 const NEW_FILE_MODE: u32 = 0o644;
 const NEW_SECRET_MODE: u32 = 0o600;
@@ -70,7 +71,8 @@ impl Access {
         // Apart, so that the group is kept even if the user cannot be.
         let group = group.map_or(Ok(()), |id| fchown(file, None, Some(id)));
         let user = user.map_or(Ok(()), |id| fchown(file, Some(id), None));
-        let report = |error: &_| warn!(target: "runner", "{destination:?} changes owner: {error}");
+        let report =
+            |error: &_| warn!(target: "runner", "{:?} changes owner: {error}", shown(destination));
         let was_set = self.user.is_some_and(|id| id != old_user)
             || self.group.is_some_and(|id| id != old_group);
         Ok(group.and(user).inspect_err(report).is_ok() && !was_set)

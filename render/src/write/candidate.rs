@@ -11,6 +11,7 @@ use rustix::io::Errno;
 use super::access::Access;
 use super::staged::{self, Staged, staging_path};
 use super::{Destination, backup_path};
+use crate::secret_names::shown;
 
 pub struct Candidate {
     pub(super) staged: Staged,
@@ -65,7 +66,7 @@ impl Candidate {
             && let Err(error) =
                 keep(self.destination(), &backup_path(self.destination()), self.is_in_place())
         {
-            warn!(target: "runner", "cannot back up {:?}: {error}", self.destination());
+            warn!(target: "runner", "cannot back up {:?}: {error}", shown(self.destination()));
         }
     }
 
@@ -134,6 +135,7 @@ pub fn install(candidates: &[&Candidate]) -> Result<(), (usize, io::Error)> {
             (Old::Lost, false) => Err(io::Error::other("its old contents are gone")),
         };
         if let Err(error) = tidied {
+            let destination = shown(destination);
             warn!(target: "runner", "cannot clean up after replacing {destination:?}: {error}");
         }
     }

@@ -8,6 +8,7 @@ use std::{io, thread};
 use log::warn;
 
 use super::Candidate;
+use crate::secret_names::shown;
 
 /// A file system commits the syncs that wait together as one.
 const SYNCS_AT_ONCE: usize = 8;
@@ -38,11 +39,23 @@ pub fn sync_all(candidates: &[&Candidate]) -> Vec<io::Result<()>> {
 
 /// Makes new names durable. They are already visible, so a failure must not stop their commands.
 pub fn sync_folders_of<'a>(paths: impl IntoIterator<Item = &'a Path>) {
+    for (folder, error) in failed_syncs(paths) {
+        warn!(target: "runner", "cannot sync the folder {:?}: {error}", shown(folder));
+    }
+}
+
+/// The same for new folders. They are not named, as `writeToFile` may have had them from a secret.
+pub(super) fn sync_new_folders<'a>(folders: impl IntoIterator<Item = &'a Path>) {
+    for (_, error) in failed_syncs(folders) {
+        warn!(target: "runner", "cannot sync a new folder: {error}");
+    }
+}
+
+fn failed_syncs<'a>(
+    paths: impl IntoIterator<Item = &'a Path>,
+) -> impl Iterator<Item = (&'a Path, io::Error)> {
     let folder_of = |path: &'a Path| path.parent().filter(|folder| !folder.as_os_str().is_empty());
     let folders = paths.into_iter().map(|path| folder_of(path).unwrap_or(Path::new(".")));
-    for folder in folders.collect::<BTreeSet<_>>() {
-        if let Err(error) = File::open(folder).and_then(|folder| folder.sync_all()) {
-            warn!(target: "runner", "cannot sync the folder {folder:?}: {error}");
-        }
-    }
+    let sync = |folder| Some((folder, File::open(folder).and_then(|it| it.sync_all()).err()?));
+    folders.collect::<BTreeSet<_>>().into_iter().filter_map(sync)
 }

@@ -12,7 +12,7 @@ mod tests;
 
 use std::fs::{self, DirBuilder, File, Metadata};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use self::access::Access;
@@ -131,13 +131,18 @@ pub fn create_parents(path: &Path) -> io::Result<()> {
     if let Some(deepest) = missing.first() {
         DirBuilder::new().recursive(true).mode(0o755).create(deepest)?;
     }
-    sync_folders_of(missing);
+    durable::sync_new_folders(missing);
     Ok(())
 }
 
 pub fn is_out_of_room(error: &io::Error) -> bool {
     use ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
     matches!(error.kind(), StorageFull | QuotaExceeded | FileTooLarge)
+}
+
+/// Whether a file holds something that only its owner may read.
+pub fn is_private(file: &Metadata) -> bool {
+    file.len() > 0 && file.mode() & 0o044 == 0
 }
 
 /// Refuses a folder, and a device or pipe, which a rename would destroy and a read may hang on.

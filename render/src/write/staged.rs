@@ -14,6 +14,8 @@ use std::time::{Duration, Instant};
 
 use rustix::fs::{Mode, OFlags};
 
+use crate::secret_names::shown;
+
 const SUFFIX: &str = ".liveconf-tmp";
 const LONGEST_NAME: usize = 255;
 /// How long another writer of the same destination may take.
@@ -46,6 +48,7 @@ impl Staged {
                 Ok(_) => {}
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {
                     remove_abandoned(&path).map_err(|error| {
+                        let path = shown(&path);
                         io::Error::new(error.kind(), format!("{path:?} is in the way: {error}"))
                     })?;
                 }
@@ -53,7 +56,10 @@ impl Staged {
             }
             thread::sleep(RETRY_PAUSE);
         }
-        Err(io::Error::new(ErrorKind::TimedOut, format!("another process holds {path:?}")))
+        Err(io::Error::new(
+            ErrorKind::TimedOut,
+            format!("another process holds {:?}", shown(&path)),
+        ))
     }
 
     pub fn path(&self) -> &Path {
@@ -81,7 +87,8 @@ impl Staged {
                 self.path.symlink_metadata().is_ok_and(|is| version(&is) == version(was))
             }
         };
-        let changed = || io::Error::other(format!("another process changed {:?}", self.path));
+        let changed =
+            || io::Error::other(format!("another process changed {:?}", shown(&self.path)));
         is_ours.then_some(()).ok_or_else(changed)
     }
 }

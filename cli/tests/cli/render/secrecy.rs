@@ -1,4 +1,6 @@
-//! What `file`, `env` and `plugin` give stays out of the log.
+//! What `file`, `env` and `plugin` give stays out of the log, and so do names made from secrets.
+
+use std::fs;
 
 use crate::support::{Run, Scratch};
 
@@ -53,4 +55,66 @@ fn a_commands_words_are_not_logged() {
     let run = scratch.render("-once -log-level trace", &[&format!("in:out:false {SECRET}")]);
     run.fails(14, "exit status: 1");
     assert!(!run.stderr.contains(SECRET), "{}", run.stderr);
+}
+
+/// Vault's `kv/a` holds the secret, `in` emits into `dir`, and `more` is the rest of its block.
+fn emitting(more: &str) -> Scratch {
+    let config = format!("template {{\n source = \"in\"\n destination_dir = \"dir\"\n {more}\n}}");
+    let secret = format!("kind: VaultSecret\nmetadata: {{name: kv/a}}\nspec: {{v: {SECRET}}}");
+    Scratch::with(&[("config", &config), ("data/a.yaml", &secret)])
+}
+
+#[track_caller]
+fn says_without_the_secret(scratch: &Scratch, flags: &str, source: &str, words: &str) {
+    scratch.write("in", &source.replace("$s", "(secret `kv/a`).Data.v"));
+    let flags = format!("-once -config config -source vault=data -log-level trace {flags}");
+    let run = scratch.render(&flags, &[]);
+    let output = run.stdout + &run.stderr;
+    assert!(output.contains(words) && !output.contains(SECRET), "{source}: {output}");
+}
+
+#[test]
+fn no_message_names_a_file_that_was_emitted_from_a_secret() {
+    let scratch = emitting("backup = true");
+    let says = |flags, source, words| says_without_the_secret(&scratch, flags, source, words);
+    let both = "{{ emit $s `1` }}{{ emit (print $s `-sub/a`) `1` }}";
+    scratch.write("dir/hunter2", "a stranger's");
+    fs::create_dir(scratch.path("dir/hunter2.bak")).unwrap();
+    says("-diff", both, "+++ dir/[withheld]");
+    says("", both, r#""dir/[withheld]" is emitted over a file"#);
+    says("", "{{ emit $s `2` }}{{ emit (print $s `-sub/a`) `1` }}", "cannot back up");
+    says("", "{{ emit $s `` }}{{ emit (print $s `.bak`) `` }}", "is also the backup");
+    fs::create_dir(scratch.path("dir/.hunter2.liveconf-tmp")).unwrap();
+    says("", both, "is in the way");
+
+    // These runs read no secret, so only the state knows.
+    scratch.write("dir/hunter2", "edited");
+    says("-diff", "nothing", r#""dir/[withheld]" is no longer emitted, but was changed"#);
+    says("", "{{ emit `plain` `` }}", r#"removed "dir/[withheld]""#);
+    says("", "nothing", r#"removed "dir/plain""#);
+}
+
+#[test]
+fn no_message_names_a_held_file_whose_path_is_from_a_secret() {
+    let scratch = emitting("check_command = \"true\"");
+    fs::create_dir_all(scratch.path("side/hunter2/key")).unwrap();
+    let source = "{{ writeToFile (print `side/` $s `/key`) `` `` `0600` `text` }}";
+    says_without_the_secret(&scratch, "", source, r#"/side/[withheld]": not a regular file"#);
+}
+
+#[test]
+fn a_name_that_stands_in_the_template_is_shown() {
+    let scratch = emitting("");
+    scratch.write("dir/key", "a stranger's");
+    says_without_the_secret(&scratch, "", "{{ emit `key` $s }}", r#""dir/key" is emitted over"#);
+}
+
+#[test]
+fn a_secret_that_passes_through_a_file_names_no_query() {
+    let scratch = emitting("");
+    says_without_the_secret(&scratch, "", "{{ emit `key` $s }}", "rendered");
+    let says =
+        |source, words| says_without_the_secret(&scratch, "-source consul=data", source, words);
+    says("{{ key (file `dir/key`) }}", "kv.block([withheld])");
+    says("{{ key (file `config` | len | printf `n%d`) }}", "kv.block(n");
 }

@@ -216,7 +216,7 @@ fn the_report_names_no_file_that_was_emitted_from_a_secret() {
     let _daemon =
         scratch.daemon(&format!("-config config -source vault=data {}", probe.flag()), &[]);
     let report = probe.shows("/templates/0/state", "failed").to_string();
-    assert!(report.contains("the rest is in the log") && !report.contains("hunter2"), "{report}");
+    assert!(report.contains("dir/[withheld]") && !report.contains("hunter2"), "{report}");
 }
 
 #[test]
