@@ -19,7 +19,9 @@ fn on_terminal(mut command: Command) -> String {
     // A terminal's end of file is an error.
     let mut received = Vec::new();
     let _ = File::from(screen).read_to_end(&mut received);
-    String::from_utf8(received).unwrap().replace("\r\n", "\n")
+    let received = String::from_utf8(received).unwrap().replace("\r\n", "\n");
+    // A load that takes a second shows a line, and erases it again.
+    received.split_inclusive("\r\x1b[K").filter(|it| !it.starts_with("waiting for ")).collect()
 }
 
 fn without_colour(mut command: Command) -> Command {
