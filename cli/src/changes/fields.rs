@@ -16,6 +16,9 @@ pub const MAX_INLINE: usize = 80;
 /// After this long, a comparison settles for a correct answer that is not the shortest.
 const PATIENCE: Duration = Duration::from_millis(200);
 
+/// So few elements are compared quickly, and their answer must not depend on the machine's load.
+const MAX_UNHURRIED: usize = 1000;
+
 /// One field, and its JSON on each side where it is present.
 pub struct Field<'a> {
     /// In the syntax of `json::at_path`. An index is that in the new list, unless it was removed.
@@ -34,7 +37,8 @@ pub fn differences<'a>(old: &'a str, new: &'a str) -> Vec<Field<'a>> {
 
 /// The edits that turn one sequence into another.
 pub fn edits(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
-    capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(Instant::now() + PATIENCE))
+    let deadline = (old.len() + new.len() > MAX_UNHURRIED).then(|| Instant::now() + PATIENCE);
+    capture_diff_slices_deadline(Algorithm::Myers, old, new, deadline)
 }
 
 fn compare<'a>(field: Field<'a>, found: &mut Vec<Field<'a>>) {
