@@ -1,16 +1,17 @@
 //! Runs `check_command` on candidates, beside the runner.
 
-use std::collections::VecDeque;
-use std::fs::{self, DirBuilder};
+use std::collections::{BTreeSet, VecDeque};
+use std::fs::{self, DirBuilder, Metadata};
 use std::os::unix::fs::{DirBuilderExt, symlink};
 use std::path::{self, Path, PathBuf};
 use std::time::Duration;
 use std::{io, thread};
 
 use crossbeam_channel::{Receiver, Sender};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
+use walkdir::WalkDir;
 
-use super::Part;
+use super::{Part, check_name, name_in};
 use crate::config::TemplateConfig;
 use crate::digest::digest;
 use crate::process::{self, Command, Generated, Variables};
@@ -122,7 +123,37 @@ impl View {
                 }
             }
         }
+        let leftovers = parts.iter().flat_map(|(_, part)| &part.leftovers);
+        let losing: HashSet<_> = leftovers.flat_map(|path| path.ancestors()).collect();
+        let folders = parts.iter().filter_map(|it| it.0.rollout.destination_dir.as_deref());
+        for folder in folders.collect::<BTreeSet<_>>() {
+            view.add_bystanders(folder, &losing)?;
+        }
         Ok(view)
+    }
+
+    /// Adds what stays as it is in a folder, since the emitted files may have to agree with it.
+    /// `losing` has the leftovers and their folders. Any other subfolder that is not in the view
+    /// yet is only linked.
+    fn add_bystanders(&self, folder: &Path, losing: &HashSet<&Path>) -> io::Result<()> {
+        let mut entries = WalkDir::new(folder).min_depth(1).into_iter();
+        while let Some(entry) = entries.next() {
+            let Ok(entry) = entry else { continue };
+            let (path, name) = (entry.path(), name_in(folder, entry.path()));
+            let viewed = self.0.join(name).symlink_metadata().ok();
+            if entry.file_type().is_dir() {
+                if viewed.as_ref().map_or(losing.contains(path), Metadata::is_dir) {
+                    continue;
+                }
+                entries.skip_current_dir();
+            }
+            // The names that cannot be emitted include those of candidates and views.
+            let stays = viewed.is_none() && !losing.contains(path) && check_name(name).is_ok();
+            if stays && path.exists() {
+                self.add(Path::new(name), path)?;
+            }
+        }
+        Ok(())
     }
 
     /// A name that is taken gets a number. Many checkers skip symbolic links, so those are second

@@ -155,3 +155,25 @@ fn a_timeout_does_not_wait_for_the_checker() {
     assert_eq!((daemon.exit_code(), scratch.names()), (Some(14), "config".into()));
     daemon.logs("waits for its check");
 }
+
+#[test]
+fn the_checker_of_a_folder_sees_the_files_that_stay_and_not_those_that_go() {
+    let config = r#"template {
+        destination_dir = "out"
+        contents = "{{ range file `names` | split ` ` }}{{ emit . `new` }}{{ end }}"
+        check_command = "(cd $LIVECONF_CANDIDATE_DIR && grep -R . | sort) > seen"
+    }"#;
+    let scratch = Scratch::with(&[
+        ("config", config),
+        ("names", "a gone/b mixed/c mixed/d"),
+        ("out/main", "own"),
+        ("out/mixed/own", "own"),
+        ("out/apart/own", "own"),
+    ]);
+    scratch.render("-once -config config", &[]).success();
+    scratch.write("names", "a gone mixed/c");
+    scratch.render("-once -config config", &[]).success();
+    let seen = ["a:new", "apart/own:own", "gone:new", "main:own", "mixed/c:new", "mixed/own:own"];
+    assert_eq!(Vec::from_iter(scratch.read("seen").lines()), seen);
+    assert_eq!(scratch.read("out/apart/own"), "own");
+}
