@@ -146,3 +146,18 @@ fn a_recording_is_stable_and_current_and_spares_other_files() {
         [edited, "# Mine\n".into()]
     );
 }
+
+#[test]
+fn a_short_secret_hides_only_the_names_that_have_it_as_a_word() {
+    let (consul, vault) = seeded_servers();
+    vault.put("secret/data/own", &json!({"data": {"type": "ec"}}));
+    consul.put_keys([("names/checks", "1"), ("names/ec", "2")]);
+    let template = r#"{{ with secret "secret/own" }}{{ end }}
+        {{- range ls "names" }}{{ key (print "names/" .Key) }} {{ end }}
+        {{- keyOrDefault (print "by/" (secret "secret/own").Data.data.type) "none" }}"#;
+    let scratch = Scratch::with(&[("in", template)]);
+    let flags = format!("-once -dry -record data {}", flags(&consul, &vault));
+    let warning = "placeholders for the queries that may have come from a secret (2)";
+    scratch.render(&flags, &["in:out"]).fails(0, warning);
+    assert!(!scratch.read("data/consul.yaml").contains("by/"));
+}
