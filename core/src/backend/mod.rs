@@ -125,13 +125,13 @@ impl Config {
     pub fn parameters(&self, known: &[&str]) -> Result<Vec<(String, String)>, BoxError> {
         let query = url::form_urlencoded::parse(self.split_url().1.as_bytes()).into_owned();
         let all: Vec<_> = query.chain(self.options.iter().cloned()).collect();
-        match all.iter().find(|(name, _)| !known.contains(&name.as_str())) {
-            Some((name, _)) => {
-                let known = known.join(", ");
-                Err(format!("unknown parameter {name:?}; the known ones are: {known}").into())
-            }
-            None => Ok(all),
-        }
+        refuse_unknown("parameter", all.iter().map(|(name, _)| name), known)?;
+        Ok(all)
+    }
+
+    /// Fails for a credential that is not `known`, since a default would quietly take its place.
+    pub fn check_credentials(&self, known: &[&str]) -> Result<(), BoxError> {
+        refuse_unknown("credential", self.credentials.iter().map(|it| &it.name), known)
     }
 
     /// The credential with this name.
@@ -143,4 +143,13 @@ impl Config {
         let rest = self.url.split_once("://").map_or("", |(_, rest)| rest);
         rest.split_once('?').unwrap_or((rest, ""))
     }
+}
+
+fn refuse_unknown<'a>(
+    what: &str,
+    mut names: impl Iterator<Item = &'a String>,
+    known: &[&str],
+) -> Result<(), BoxError> {
+    let Some(name) = names.find(|name| !known.contains(&name.as_str())) else { return Ok(()) };
+    Err(format!("unknown {what} {name:?}; the known ones are: {}", known.join(", ")).into())
 }

@@ -23,6 +23,7 @@ const CONVENTIONS: Conventions = Conventions {
         "max-connections",
         "reread-rate",
     ],
+    credentials: &["token", "auth"],
     address_variables: &["CONSUL_HTTP_ADDR"],
     default_address: "127.0.0.1:8500",
     tls_variable: Some("CONSUL_HTTP_SSL"),

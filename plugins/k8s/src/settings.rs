@@ -47,6 +47,7 @@ impl Settings {
             watch_timeout: Duration::from_secs(30),
             once: config.once,
         };
+        config.check_credentials(&["token"])?;
         for (name, value) in config.parameters(&PARAMETERS)? {
             match name.as_str() {
                 "context" => settings.access.context = Some(value),

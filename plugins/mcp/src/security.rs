@@ -22,6 +22,7 @@ pub struct Security {
 impl Security {
     /// None for a plain scheme, which refuses whatever would suggest that it is protected.
     pub fn new(config: &Config, settings: &Settings) -> Result<Option<Self>, BoxError> {
+        config.check_credentials(&["token", "ca", "cert", "key"])?;
         let parameter = |name: &str| settings.tls_parameters.get(name).map(String::as_str);
         let named = |role: &str| match config.credential(role) {
             Some(Credential { file: Some(file), .. }) => Some(Pem::File(file.clone())),

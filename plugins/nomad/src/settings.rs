@@ -21,6 +21,7 @@ const CONVENTIONS: Conventions = Conventions {
         "reread-rate",
         "page-size",
     ],
+    credentials: &["token", "auth"],
     address_variables: &["NOMAD_ADDR"],
     default_address: "127.0.0.1:4646",
     tls_variable: None,

@@ -3,10 +3,12 @@
 
 use std::path::PathBuf;
 
+use liveconf_template::nearest;
+
 use super::environment::{self, Lookup};
 use super::schema::{Reader, Setting, Settings, Source};
 use super::syntax::{self, Node, Value};
-use super::{Config, files, resolve};
+use super::{Config, SERVERS, files, resolve};
 use crate::exit::Exit;
 
 const LOCAL_CONFIG: &str = "CT_LOCAL_CONFIG";
@@ -41,6 +43,12 @@ impl Flags {
     pub fn set_source(&mut self, flag: &str, value: &[u8]) -> Result<(), String> {
         let given = str::from_utf8(value).ok().and_then(|text| text.split_once('='));
         let (name, url) = given.ok_or_else(|| format!("{flag}: expected NAME=URL"))?;
+        // Taken as a new source, it would leave the templates reading the real server.
+        if let Some(server) = nearest(name, SERVERS).filter(|server| !name.starts_with(server)) {
+            return Err(format!(
+                "{flag}: did you mean {server}? A source called {name:?} needs a source block"
+            ));
+        }
         self.sources.push((name.into(), url.into()));
         Ok(())
     }

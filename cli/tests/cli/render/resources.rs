@@ -203,3 +203,21 @@ fn the_example_renders() {
     let printed = Run::of(command.current_dir(in_repository(""))).success();
     assert_eq!(printed, "> routes.txt\nweb: stable=90 canary=10\n2 subsets\n");
 }
+
+#[test]
+fn a_misspelt_server_or_credential_is_refused() {
+    let scratch = Scratch::with(&[("in", r#"{{ resources "own" "key" }}"#)]);
+    for name in ["consl", "Consul", "valut"] {
+        let run = scratch.render(&format!("-once -source {name}=fixtures"), &["in:out"]);
+        run.fails(13, "did you mean");
+    }
+    let port = liveconf_testkit::Port::reserve();
+    for scheme in ["consul", "vault", "nomad", "mcps", "k8s"] {
+        let host = if scheme == "k8s" { String::new() } else { port.address().to_string() };
+        let source = format!(r#"url = "{scheme}://{host}", credentials {{ tokn = "hunter2" }}"#);
+        scratch.write("config", &format!("source \"own\" {{ {source} }}"));
+        let run = scratch.render("-once -config config", &["in:out"]);
+        run.fails(14, r#"unknown credential "tokn"; the known ones are: token"#);
+        assert!(!run.stderr.contains("hunter2"));
+    }
+}

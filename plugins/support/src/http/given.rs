@@ -12,6 +12,8 @@ use crate::options::flag;
 
 /// The parameters that [`Given`] itself acts on.
 const PARAMETERS: [&str; 3] = ["address", "prefix", "env"];
+/// The credentials of every backend that speaks HTTP.
+const CREDENTIALS: [&str; 3] = ["ca", "cert", "key"];
 
 /// The names and defaults that one service's own clients use.
 pub struct Conventions {
@@ -21,6 +23,8 @@ pub struct Conventions {
     pub ports: [u16; 2],
     /// The backend's own parameters.
     pub parameters: &'static [&'static str],
+    /// Its own credentials.
+    pub credentials: &'static [&'static str],
     /// The variables that give the address. The first that is set wins.
     pub address_variables: &'static [&'static str],
     /// The address if none does.
@@ -53,12 +57,13 @@ pub struct Given<'a> {
 type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 impl Conventions {
-    /// Finds the server. It fails for a parameter that is not known.
+    /// Finds the server. It fails for a parameter or a credential that is not known.
     pub fn read<'a>(
         &'a self,
         config: &'a Config,
         environment: Lookup<'a>,
     ) -> Result<Given<'a>, BoxError> {
+        config.check_credentials(&[self.credentials, &CREDENTIALS].concat())?;
         let known = [&PARAMETERS[..], self.parameters, &Settings::PARAMETERS].concat();
         let mut parameters: BTreeMap<_, _> = config.parameters(&known)?.into_iter().collect();
         let [address, prefix, env] = PARAMETERS.map(|name| parameters.remove(name));

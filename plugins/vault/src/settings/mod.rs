@@ -34,6 +34,7 @@ const CONVENTIONS: Conventions = Conventions {
         "proxy",
         "srv-lookup",
     ],
+    credentials: &["token", "jwt", "headers"],
     address_variables: &["VAULT_AGENT_ADDR", "VAULT_ADDR"],
     default_address: "https://127.0.0.1:8200",
     tls_variable: None,
