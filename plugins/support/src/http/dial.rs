@@ -146,10 +146,21 @@ impl Dialer {
             .await
             .map_err(|_| Error::Unreachable(format!("no TLS handshake within {limit:?}")))?
             .map_err(|error| match error.kind() {
-                io::ErrorKind::InvalidData => Error::Unreachable(format!("TLS failed: {error}")),
+                io::ErrorKind::InvalidData => Error::Unreachable(tls_failure(&error)),
                 _ => Error::TurnedAway(error.to_string()),
             })?;
         let multiplexed = stream.get_ref().1.alpn_protocol() == Some(b"h2");
         Ok((Box::new(stream), multiplexed))
+    }
+}
+
+fn tls_failure(error: &io::Error) -> String {
+    use tokio_rustls::rustls::{Error, InvalidMessage};
+    match error.get_ref().and_then(|cause| cause.downcast_ref()) {
+        Some(Error::InvalidMessage(InvalidMessage::InvalidContentType)) => {
+            "TLS failed: the server does not speak it; for plain HTTP, give an http:// address"
+                .into()
+        }
+        _ => format!("TLS failed: {error}"),
     }
 }
