@@ -161,6 +161,11 @@ impl What {
         }
     }
 
+    /// Whether it is not empty even in a new cluster.
+    pub fn lists_servers(&self) -> bool {
+        matches!(self, Self::Services | Self::Nodes)
+    }
+
     pub fn can_block(&self) -> bool {
         !matches!(self, Self::Datacenters { .. } | Self::Partitions)
     }

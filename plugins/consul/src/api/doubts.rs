@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use liveconf_core::FaultCode;
 use liveconf_plugin_support::http::{Client, Method, Request};
 
+use super::catalog::SERVERS;
 use super::{Answer, Api, Ask, Failure};
 use crate::query::{Family, Query, What};
 
@@ -32,6 +33,7 @@ impl Api {
             }
             (What::Instances(service) | What::ConnectInstances(service), Some(_)) => {
                 self.check_right_to_service(client, query, service).await?;
+                self.check_right_to_nodes(client, ask, &answer).await?;
             }
             _ => {}
         }
@@ -52,15 +54,20 @@ impl Api {
     pub(super) async fn check_first_emptiness(
         &self,
         client: &Client,
-        query: &Query,
+        ask: &Ask,
+        answer: &Answer,
     ) -> Result<bool, Failure> {
+        let query = &*ask.query;
         let checked = match &query.what {
             What::Instances(service) | What::ConnectInstances(service) => {
-                self.check_right_to_service(client, query, service).await
+                match self.check_right_to_service(client, query, service).await {
+                    Ok(()) => self.check_right_to_nodes(client, ask, answer).await,
+                    refused => refused,
+                }
             }
             What::Tree(prefix) => self.check_right_to_tree(client, query, prefix).await,
             // Every catalog lists the servers, and their nodes.
-            What::Services => self.check_right_to_service(client, query, "consul").await,
+            What::Services => self.check_right_to_service(client, query, SERVERS).await,
             What::Nodes if query.scope.get("partition").is_none() => Err(Failure::hidden()),
             _ => return Ok(false),
         };

@@ -1,5 +1,6 @@
 //! Requests to the agent.
 
+mod catalog;
 mod cluster;
 mod doubts;
 mod failure;
@@ -25,6 +26,7 @@ pub struct Api {
     pub watches: Client,
     clusters: cluster::Clusters,
     leaders: leaders::Leaders,
+    listings: catalog::Listings,
     /// Whether an empty first answer has ever turned out to be for lack of a right.
     has_lacked_right: AtomicBool,
 }
@@ -33,13 +35,14 @@ impl Api {
     pub fn new(host: Host, settings: Settings) -> Result<Self, String> {
         let (endpoint, http) = (settings.endpoint.clone(), settings.http.clone());
         let reads = Client::new(host, endpoint, http, settings.reserved_connections())?;
-        let (clusters, leaders, has_lacked_right) = Default::default();
+        let (clusters, leaders, listings, has_lacked_right) = Default::default();
         Ok(Self {
             settings,
             watches: reads.for_watches(),
             reads,
             clusters,
             leaders,
+            listings,
             has_lacked_right,
         })
     }

@@ -34,6 +34,8 @@ pub struct Known {
     pub last_interruption: u64,
     /// The name of one item, if there are any to lose.
     pub sample: Option<String>,
+    /// For a list that always has the servers: what it held before Consul lost its state.
+    pub doubted: Vec<String>,
 }
 
 #[derive(Default)]
@@ -84,7 +86,12 @@ impl Api {
         let client = if ask.block.is_some() { &self.watches } else { &self.reads };
         // A watch may not return for long, and a plain read shows first that Consul is back.
         let before = if ask.block.is_some() { self.replacements(client, &ask).await? } else { 0 };
-        let answer = self.answer(client, &ask).await?;
+        let mut answer = self.answer(client, &ask).await?;
+        if !ask.known.doubted.is_empty()
+            && Box::pin(self.is_down_to_servers(client, &ask, &answer)).await?
+        {
+            answer.body.clear();
+        }
         let is_reread = ask.block.is_none() && ask.known.index > 0;
         let replacements = if is_reread { self.replacements(client, &ask).await? } else { before };
         Ok(Answer { replacements, ..answer })
@@ -136,7 +143,7 @@ impl Api {
         };
         if answer.is_empty()
             && is_first
-            && Box::pin(self.check_first_emptiness(client, &ask.query)).await?
+            && Box::pin(self.check_first_emptiness(client, ask, &answer)).await?
         {
             answer = Answer::new(what, self.send(client, request).await?)?;
         }

@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 use tokio::time::Instant;
 
 use super::Mirror;
-use super::feed::{Feed, FeedId, Role, Tick, Urgency, Watch};
+use super::feed::{Doubt, Feed, FeedId, Role, Tick, Urgency, Watch};
 use crate::api::{Answer, Ask, Failure, KEYS_PER_TRANSACTION, Known};
 use crate::query::What;
 
@@ -172,7 +172,9 @@ impl Mirror {
     fn prepare(&mut self, id: FeedId, block: Option<(u64, Duration)>) -> (Ticket, Ask) {
         let ticket = self.ticket(id);
         let feed = &self.feeds[&id];
+        let is_doubted = feed.doubt == Some(Doubt::StateLost) && feed.query.what.lists_servers();
         let known = Known {
+            doubted: feed.holdings.names().take_while(|_| is_doubted).map(String::from).collect(),
             index: feed.index,
             floor: ticket.floor,
             interrupted: feed.answered.is_some_and(|answered| answered < self.interrupted),

@@ -83,7 +83,8 @@ impl Mirror {
     fn shrink_budget(&mut self) {
         let (before, held) = (self.budget.grows_at(), self.api.watches.connections());
         self.budget.shrink(held, Instant::now());
-        if before.is_none() {
+        // With none held, it is more likely an outage, which has its own fault.
+        if before.is_none() && held > 0 {
             let endpoint = &self.api.settings.endpoint;
             let message = "no more connections can be opened; making do with fewer";
             self.host.log(Level::Warn, format_args!("{endpoint}: {message}"));

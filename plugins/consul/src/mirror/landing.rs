@@ -105,6 +105,13 @@ impl Mirror {
         if answer.state_lost && !is_replaced {
             self.note_lost_state(&query);
         }
+        // It is being read again, now that more than emptiness is in doubt.
+        if (answer.state_lost || is_replaced)
+            && query.what.lists_servers()
+            && self.feeds[&id].role == Role::Data
+        {
+            return Ok(());
+        }
         let floor = if answer.state_lost || is_replaced { 0 } else { ticket.floor };
         let index = answer.index.unwrap_or(0);
         let history = self.history(&query);

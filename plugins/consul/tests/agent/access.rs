@@ -84,8 +84,18 @@ fn a_first_result_that_acls_empty_is_not_believed() {
         assert!(scene.names(scene.load(tree(prefix))).is_empty());
     }
 
+    // Its own node alone, as an agent's token has it.
+    consul.set_rules(&token, &[SERVICES, r#"node "n1" { policy = "read" }"#].join("\n"));
+    let passing = scene.subscribe(instances("WEB").param("passing", "true")).unwrap();
+    for id in [ids[2], passing] {
+        scene.await_fault(id, FaultCode::Denied, "hide their nodes");
+    }
+    scene.await_live(ids[3]);
+    assert!(scene.names(scene.load(instances("consul").param("tag", "none"))).is_empty());
+
     consul.set_rules(&token, &[KEYS, SERVICES, NODES].join("\n"));
     ids.iter().for_each(|&id| scene.await_live(id));
-    let counts = ids.iter().map(|&id| scene.names(id).len());
-    assert_eq!(Vec::from_iter(counts), [1, 1, 1, 0, 2, 2]);
+    let counts = ids[..5].iter().map(|&id| scene.names(id).len());
+    assert_eq!(Vec::from_iter(counts), [1, 1, 1, 0, 2]);
+    assert!(scene.names(ids[5]).contains(&"n1".into()));
 }

@@ -119,7 +119,8 @@ fn a_rate_limit_slows_the_load_and_no_more() {
     let proxy = Proxy::to(consul.address());
     let scene = Scene::open(at(proxy.address()).once());
     scene.load_all(numbered("s", 60).iter().map(|it| instances(it)));
-    assert!(proxy.requests().len() < 200, "{}", proxy.requests().len());
+    // An empty answer takes two or three requests, and all are made again if one is refused.
+    assert!(proxy.requests().len() < 60 * 3 * 3, "{}", proxy.requests().len());
 }
 
 #[test]

@@ -19,11 +19,14 @@ fn nodes(index: u64, name: &str) -> Response {
     indexed(index, &json!([{"Node": name}]))
 }
 
-/// A server that gives every request its present answer at once, and a way to set that.
+/// A server that gives every query its present answer at once, and a way to set that.
 fn scripted(first: Response) -> (Mock, impl Fn(Response)) {
     let answer = Arc::new(Mutex::new(first));
     let shared = answer.clone();
-    let mock = Mock::start(move |_| shared.lock().unwrap().clone());
+    let mock = Mock::start(move |request| match &*request.path {
+        "/v1/catalog/service/consul" => nodes(1, "server"),
+        _ => shared.lock().unwrap().clone(),
+    });
     (mock, move |next| *answer.lock().unwrap() = next)
 }
 

@@ -63,7 +63,8 @@ fn lost_state_holds_back_only_what_turned_empty() {
     let proxy = Proxy::to(consul.address());
     let scene = Scene::open(at(proxy.address()));
     let held = scene.load_all([key("app/a"), tree("app/"), instances("web"), key("early")]);
-    let [every, catalog] = ["instance", "service"].map(|kind| scene.load(Selector::kind(kind)));
+    let [every, catalog, nodes] =
+        ["instance", "service", "node"].map(|kind| scene.load(Selector::kind(kind)));
     let missing = scene.load(key("missing"));
 
     proxy.refuse();
@@ -71,11 +72,12 @@ fn lost_state_holds_back_only_what_turned_empty() {
     // The new index passes that of `early`, so only the other queries can show the loss.
     (0..10).for_each(|n| consul.put_key("other", n.to_string()));
     proxy.forward();
-    for &id in held.iter().chain([&every]) {
+    for &id in held.iter().chain([&every, &catalog, &nodes]) {
         scene.await_fault(id, FaultCode::Stale, "lost its state");
         assert!(!scene.names(id).is_empty());
     }
-    scene.await_names(catalog, &["consul"]);
+    // A new cluster lists its servers, and that is as good as empty.
+    assert_eq!([catalog, nodes].map(|id| scene.names(id)), [["consul", "web"], ["a", "n1"]]);
     scene.await_live(missing);
     assert_eq!(scene.names(every), ["consul/n1/consul", "web/a/web"]);
 
@@ -88,6 +90,25 @@ fn lost_state_holds_back_only_what_turned_empty() {
     consul.deregister("a", "web");
     held[..3].iter().for_each(|&id| scene.await_names(id, &[]));
     scene.await_names(every, &["consul/n1/consul"]);
+    scene.await_names(catalog, &["consul"]);
+}
+
+#[test]
+fn a_catalog_that_had_only_the_servers_has_nothing_to_lose() {
+    let consul = Consul::start(Options { connect: true, ..Options::default() });
+    consul.put_key("a", "1");
+    let proxy = Proxy::to(consul.address());
+    let scene = Scene::open(at(proxy.address()));
+    let ids = scene.load_all([key("a"), Selector::kind("service"), Selector::kind("node")]);
+    await_watches(&proxy, 3);
+    proxy.refuse();
+    consul.restart();
+    (0..10).for_each(|n| consul.put_key("other", n.to_string()));
+    proxy.forward();
+    scene.await_fault(ids[0], FaultCode::Stale, "lost its state");
+    consul.put_key("a", "2");
+    scene.await_value(ids[0], "2");
+    wait_for("health", || scene.health().status == Status::Live);
 }
 
 #[test]
