@@ -63,9 +63,14 @@ impl Tokens {
 impl Context {
     /// Makes a call with our own token, and has the token checked if it is refused.
     pub async fn call(&self, call: &Call<'_>, token: &Token) -> Result<Answer, Failure> {
-        let outcome = self.send(call, token.header.as_ref()).await;
-        if let Err(Failure { reason: Reason::Forbidden | Reason::DeadToken, .. }) = outcome {
+        let mut outcome = self.send(call, token.header.as_ref()).await;
+        if let Err(Failure { reason: Reason::Forbidden | Reason::DeadToken, cause, .. }) =
+            &mut outcome
+        {
             self.tokens.doubted.notify_one();
+            if token.header.is_none() {
+                *cause = format!("{cause}; no token was given");
+            }
         }
         outcome
     }

@@ -171,3 +171,10 @@ fn a_kubernetes_login_is_renewed_and_repeated_before_its_end_and_after_its_revoc
     scene.load(secret("leased/db").param("query.again", "1"));
     scene.await_change(id, "/lease_id", &revoked);
 }
+
+#[test]
+fn a_refusal_says_when_there_was_no_token() {
+    let vault = Vault::start(&[]);
+    let scene = Scene::open(at(vault.address()));
+    scene.await_fault(scene.start(secret("secret/a")), Denied, "no token was given");
+}
