@@ -2,6 +2,8 @@
 
 use std::io;
 
+use log::warn;
+
 use super::Runner;
 use super::delivery::Rollout;
 use crate::data::ReaderId;
@@ -73,12 +75,16 @@ impl Runner {
         let known = &self.state.get(&job.key).emitted;
         let mut leftovers = std::mem::take(&mut part.leftovers);
         leftovers.retain(|path| known.owns(folder, name_in(folder, path)));
-        let is_strange = |name: &&str| !known.has(name) && folder.join(name).exists();
-        let mut strange: Vec<_> =
-            part.changed_names(folder).filter(is_strange).map(String::from).collect();
-        if !leftovers.is_empty() || !strange.is_empty() {
+        let changed: Vec<_> = part.changed_names(folder).map(String::from).collect();
+        let is_strange = |name: &&String| !known.has(name) && folder.join(name).exists();
+        let mut strange: Vec<_> = changed.iter().filter(is_strange).cloned().collect();
+        if !leftovers.is_empty() || !changed.is_empty() {
             for other in self.neighbours(id) {
                 let written = &self.state.get(&self.jobs[other].key).emitted;
+                if let Some(name) = changed.iter().find(|name| written.has(name)) {
+                    let (path, other) = (shown(&folder.join(name)), &self.jobs[other].name);
+                    warn!(target: "runner", "{} replaces {path:?}, which {other} emitted", job.name);
+                }
                 let staged = rollout.iter().find(|(member, _)| *member == other);
                 let wanted = staged.map_or(written, |(_, part)| &part.manifest);
                 leftovers.retain(|path| !wanted.has(name_in(folder, path)));

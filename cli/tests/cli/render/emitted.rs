@@ -131,6 +131,7 @@ fn templates_that_share_a_folder_keep_to_their_own_files() {
     scratch.emit("a b").success();
     scratch.emit("b").success();
     assert_eq!(scratch.files_in("dir"), "b other");
+    scratch.emit("b other").fails(0, r#"replaces "dir/other", which"#);
 }
 
 #[test]
