@@ -49,8 +49,9 @@ pub struct Run {
     pub awaits_data: bool,
     /// Whether it has read something that its source calls sensitive.
     pub sensitive: bool,
-    /// Whether it has read a file that only its owner may read, as one rendered from a secret is.
-    pub has_read_private_file: bool,
+    /// Whether it has read a file that only its owner may read, as one rendered from a secret is,
+    /// or a variable that is named like a secret.
+    pub has_local_secret: bool,
     /// Whether it has asked for a secret that may come to exist later.
     pub expects_secrets: bool,
     /// Set by every function that hands the template something that may be secret.
@@ -84,8 +85,12 @@ impl Host {
 
     fn find(&mut self, lookup: &'static Lookup, arguments: &[&[u8]]) -> Result<Option<Value>> {
         let run = &mut self.run;
-        let is_private = || arguments.iter().any(|text| run.may_be_secret(text));
-        let found = self.data.read(lookup, arguments, is_private)?;
+        let private_place = || {
+            let place = |it: &Template| it.place_of(it.calling());
+            let is_private = arguments.iter().any(|text| run.may_be_secret(text));
+            is_private.then(|| run.template.as_deref().map(place).unwrap_or_default())
+        };
+        let found = self.data.read(lookup, arguments, private_place)?;
         run.sensitive |= found.sensitive;
         run.may_hold_secrets |= found.sensitive;
         Ok(found.value)
@@ -129,7 +134,7 @@ impl Run {
 
     /// What stands in the template did not come from a secret.
     pub fn may_be_secret(&self, argument: &[u8]) -> bool {
-        (self.sensitive || self.has_read_private_file)
+        (self.sensitive || self.has_local_secret)
             && memchr::memmem::find(&self.text, argument).is_none()
     }
 

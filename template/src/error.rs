@@ -25,7 +25,7 @@ struct Parts {
 }
 
 /// A position in a template's source.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Place {
     /// The name that the template was compiled under.
     pub file: String,
@@ -176,7 +176,7 @@ pub fn nearest<'k>(name: &str, known: impl IntoIterator<Item = &'k str>) -> Opti
 }
 
 impl Place {
-    fn new(file: &str, source: &[u8], offset: usize) -> Self {
+    pub(crate) fn new(file: &str, source: &[u8], offset: usize) -> Self {
         const AROUND: usize = 60;
         let (before, after) = source.split_at(offset.min(source.len()));
         let start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);

@@ -6,7 +6,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use crate::flow::{CallSite, Flow};
 use crate::run::LoopMemory;
 use crate::syntax::{self, Program};
-use crate::{Context, Functions, Limits, Result, Value};
+use crate::{Context, Functions, Limits, Place, Result, Value};
 
 /// How a template is read and run.
 #[derive(Clone, Debug, Default)]
@@ -75,6 +75,11 @@ impl Template {
     /// During a run, the call of a function that began last.
     pub fn calling(&self) -> CallSite {
         self.calling.get()
+    }
+
+    /// Where a call stands.
+    pub fn place_of(&self, call: CallSite) -> Place {
+        Place::new(&self.name, &self.source, call.0)
     }
 
     /// Whether the result of a call that `on` accepts may decide the arguments of `call`, or

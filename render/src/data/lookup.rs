@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 use liveconf_core::{Resource, Selector};
-use liveconf_template::{Result, Value};
+use liveconf_template::{Place, Result, Value};
 
 /// One way of reading, declared as a `static`. Calls with the same lookup and arguments share one
 /// decoded value, in every template, until the data changes.
@@ -52,9 +52,10 @@ impl Lookup {
 }
 
 impl Query {
-    /// The name, for when the arguments may have come from a secret.
-    pub(super) fn withheld_name(&self) -> String {
-        format!("{}([withheld])", self.name.split('(').next().unwrap_or_default())
+    /// The name, for when the arguments of the call at `place` may have come from a secret.
+    pub(super) fn withheld_name(&self, Place { file, line, column, .. }: &Place) -> String {
+        let function = self.name.split('(').next().unwrap_or_default();
+        format!("{function}([withheld]) at {file}:{line}:{column}")
     }
 }
 

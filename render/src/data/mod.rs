@@ -22,7 +22,7 @@ use std::time::Instant;
 
 use foldhash::{HashMap, HashSet};
 use liveconf_core::{Registry, SourceUrl, Watcher};
-use liveconf_template::{Error, Result};
+use liveconf_template::{Error, Place, Result};
 use slab::Slab;
 
 pub use self::faults::Trouble;
@@ -89,18 +89,18 @@ impl Data {
         self.run_number += 1;
     }
 
-    /// What a call gives at present. `is_private` says whether its arguments may be secret, and is
-    /// asked only if the call is new.
+    /// What a call gives at present. `private_place` says where it stands if its arguments may be
+    /// secret, and is asked only if the call is new.
     pub fn read(
         &mut self,
         lookup: &'static Lookup,
         arguments: &[&[u8]],
-        is_private: impl FnOnce() -> bool,
+        private_place: impl FnOnce() -> Option<Place>,
     ) -> Result<Found> {
         lookup.write_key(arguments, &mut self.key);
         let id = match self.by_call.get(&self.key[..]) {
             Some(&id) => id,
-            None => self.add_reading(lookup, (lookup.query)(arguments)?, is_private())?,
+            None => self.add_reading(lookup, (lookup.query)(arguments)?, private_place())?,
         };
         let reading = &mut self.readings[id.0];
         if mem::replace(&mut reading.last_run, self.run_number) != self.run_number {
@@ -131,12 +131,13 @@ impl Data {
         &mut self,
         lookup: &'static Lookup,
         query: Query,
-        private: bool,
+        private_place: Option<Place>,
     ) -> Result<ReadingId> {
         if !self.sources.has(&query.source) {
             return Err(Error::new("no source has this name").quoting(query.source.as_bytes()));
         }
-        let name = if private { query.withheld_name() } else { query.name.clone() };
+        let private = private_place.is_some();
+        let name = private_place.map_or_else(|| query.name.clone(), |it| query.withheld_name(&it));
         let id = ReadingId(self.readings.vacant_key());
         let watch = self.watches.join(query, id, private);
         self.readings.insert(Reading::new(lookup, self.key[..].into(), name, watch));

@@ -41,7 +41,7 @@ fn file(context: &mut Context, name: &[u8]) -> Result<Vec<u8>> {
         .map_err(|error| Error::new(format!("cannot read the file: {error}")).quoting(name))?;
     limits.check_bytes(contents.len())?;
     host.run.may_hold_secrets = true;
-    host.run.has_read_private_file |= found.as_ref().is_some_and(write::is_private);
+    host.run.has_local_secret |= found.as_ref().is_some_and(write::is_private);
     Ok(contents)
 }
 

@@ -38,6 +38,8 @@ pub struct Output {
     pub emitted: BTreeMap<String, Vec<u8>>,
     pub side_files: SideFiles,
     pub sensitive: bool,
+    /// Whether it is shown only when asked for. Also true for a secret from no source.
+    pub is_withheld: bool,
     /// Also true if it read a file, a variable or a plugin, of which nobody says whether it is secret.
     pub may_hold_secrets: bool,
     /// Whether the name of an emitted file may have come from a secret.
@@ -58,7 +60,8 @@ pub struct Part {
     side_files: Vec<PathBuf>,
     /// What will have been emitted once it is in place.
     pub manifest: Manifest,
-    pub sensitive: bool,
+    sensitive: bool,
+    pub is_withheld: bool,
     pub may_hold_secrets: bool,
     pub has_secret_names: bool,
 }
@@ -96,8 +99,9 @@ impl Output {
 impl Part {
     /// `known` is what the template emitted before.
     pub fn stage(config: &TemplateConfig, output: &Output, known: &Manifest) -> io::Result<Self> {
-        let Output { sensitive, may_hold_secrets, has_secret_names, .. } = *output;
-        let mut part = Self { sensitive, may_hold_secrets, has_secret_names, ..Self::default() };
+        let Output { sensitive, is_withheld, may_hold_secrets, has_secret_names, .. } = *output;
+        let mut part =
+            Self { sensitive, is_withheld, may_hold_secrets, has_secret_names, ..Self::default() };
         if let Some(folder) = &config.rollout.destination_dir {
             emitted::prepare_folder(folder, config.destination.create_dirs, output)?;
             if config.destination.backup {

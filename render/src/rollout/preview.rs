@@ -46,7 +46,7 @@ pub fn print(
 
 /// Why a diff might show a secret. The old side may hold one that this run no longer reads.
 fn secrecy(path: &Path, output: &Output) -> Option<&'static str> {
-    if output.sensitive {
+    if output.is_withheld {
         return Some("the template read secrets");
     }
     let is_private = path.metadata().is_ok_and(|old| write::is_private(&old));

@@ -52,8 +52,8 @@ pub struct Job {
     pub reported: String,
     /// The files that its last run read.
     pub files: Vec<Stamp>,
-    /// Whether one of them was for its owner alone.
-    pub has_read_private_file: bool,
+    /// As its last run [found](crate::host::Run::has_local_secret).
+    pub has_local_secret: bool,
     /// Their stamps at the last poll, if that found a difference.
     changing_files: Vec<Stamp>,
 }
@@ -146,7 +146,7 @@ impl Job {
             history: History::default(),
             reported: String::new(),
             files: Vec::new(),
-            has_read_private_file: false,
+            has_local_secret: false,
             changing_files: Vec::new(),
         };
         job.compile_failure().filter(|_| job.config.error_fatal).map_or(Ok(job), Err)
@@ -203,7 +203,7 @@ impl Job {
         let result = result.unwrap_or_else(|panic| Err(liveconf_template::Error::new(panic)));
         let run = &mut host.run;
         self.files = std::mem::take(&mut run.files);
-        self.has_read_private_file = run.has_read_private_file;
+        self.has_local_secret = run.has_local_secret;
         self.changing_files.clear();
         run.incomplete |= run.certificates.iter().any(CertificateUse::lacked_a_part);
         match result {
@@ -219,6 +219,7 @@ impl Job {
                     emitted,
                     side_files,
                     sensitive,
+                    is_withheld: sensitive || run.has_local_secret,
                     may_hold_secrets,
                     has_secret_names,
                 })

@@ -93,7 +93,7 @@ impl Runner {
 
     fn describe(&self, id: ReaderId) -> Template {
         let (job, data) = (&self.jobs[id], &self.host.data);
-        let knows_secrets = data.knows_secrets(id) || job.has_read_private_file;
+        let knows_secrets = data.knows_secrets(id) || job.has_local_secret;
         let files = job.files.iter().map(|file| {
             let path = file.path().to_string_lossy();
             // What stands in the template did not come from a secret.

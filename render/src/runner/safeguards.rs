@@ -210,7 +210,8 @@ impl Runner {
             self.end_holds(rollout);
         }
         // A checker can see, and quote, every file of its bundle.
-        let is_secret = rollout.iter().any(|(_, part)| part.sensitive) && !self.config.show_secrets;
+        let is_secret =
+            rollout.iter().any(|(_, part)| part.is_withheld) && !self.config.show_secrets;
         let output = match refusal.output.as_str() {
             "" => String::new(),
             _ if is_secret => "; its output is withheld, and -show-secrets prints it".into(),

@@ -1,6 +1,7 @@
 //! What `file`, `env` and `plugin` give stays out of the log, and so do names made from secrets.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 
 use crate::support::{Run, Scratch};
 
@@ -115,6 +116,26 @@ fn a_secret_that_passes_through_a_file_names_no_query() {
     says_without_the_secret(&scratch, "", "{{ emit `key` $s }}", "rendered");
     let says =
         |source, words| says_without_the_secret(&scratch, "-source consul=data", source, words);
-    says("{{ key (file `dir/key`) }}", "kv.block([withheld])");
+    says("{{ key (file `dir/key`) }}", "kv.block([withheld]) at in:1:");
     says("{{ key (file `config` | len | printf `n%d`) }}", "kv.block(n");
+}
+
+#[test]
+fn neither_a_diff_nor_a_checker_shows_a_token_variable_or_a_private_file() {
+    for read in ["env `VAULT_TOKEN`", "mustEnv `db_password`", "file `private`"] {
+        let config = format!(
+            "template {{\n contents = \"{{{{ {read} }}}}\"\n destination = \"out\"\n\
+             check_command = \"cat $LIVECONF_CANDIDATE; false\"\n}}"
+        );
+        let scratch = Scratch::with(&[("config", &config), ("private", SECRET)]);
+        fs::set_permissions(scratch.path("private"), fs::Permissions::from_mode(0o600)).unwrap();
+        let shows = |flags: &str| {
+            let mut command = scratch.render_command(&format!("-once -config config{flags}"), &[]);
+            command.envs([("VAULT_TOKEN", SECRET), ("db_password", SECRET)]);
+            let run = Run::of(command.args(["-source", "vault=."]));
+            (run.stdout + &run.stderr).contains(SECRET)
+        };
+        let all = ["", " -diff", " -show-secrets", " -diff -show-secrets"];
+        assert_eq!(all.map(shows), [false, false, true, true], "{read}");
+    }
 }
