@@ -29,8 +29,7 @@ impl Worker {
         std::mem::take(&mut self.parked).iter().for_each(|place| self.expiries.set(place, due));
     }
 
-    pub(super) fn delete_departed(&mut self) {
-        let now = Instant::now();
+    pub(super) fn delete_departed(&mut self, now: Instant) {
         let due = self.expiries.take_due(now);
         let unsettled = !due.is_empty() && self.is_unsettled(now);
         let newcomers = if due.is_empty() { Vec::new() } else { self.unreadable_newcomers() };

@@ -24,7 +24,7 @@ use crate::catalog::Catalog;
 use crate::place::Place;
 use crate::read::{self, Evidence, Stamp};
 use crate::reports::Reports;
-use crate::settings::{RETRY, Settings};
+use crate::settings::{GRACE, RETRY, Settings};
 use crate::timers::Timers;
 use crate::tree::{Notifier, Signal, Tree};
 use crate::wanted::Wanted;
@@ -58,6 +58,7 @@ pub struct Worker {
     /// Files whose deletes are held until something else changes.
     parked: BTreeSet<Place>,
     last_removal: Option<Instant>,
+    last_poll: Instant,
     next_poll: Option<Instant>,
 }
 
@@ -100,6 +101,7 @@ impl Worker {
             expiries: Timers::default(),
             parked: BTreeSet::new(),
             last_removal: None,
+            last_poll: Instant::now(),
             next_poll: None,
         }
     }
@@ -108,14 +110,16 @@ impl Worker {
         loop {
             self.sleep();
             commands.try_iter().for_each(|command| self.obey(command));
+            // However long the round takes, it knows only what had happened by now.
+            let began = Instant::now();
             self.collect_events();
-            self.collect_timers();
+            self.collect_timers(began);
             self.scan();
             if self.is_stopping() {
                 return;
             }
-            self.delete_departed();
-            self.publish();
+            self.delete_departed(began);
+            self.publish(began);
             self.plan_polling();
         }
     }
@@ -195,16 +199,25 @@ impl Worker {
         if self.settings.poll.is_some() { Evidence::Polled } else { Evidence::Found }
     }
 
-    fn collect_timers(&mut self) {
-        let now = Instant::now();
+    fn collect_timers(&mut self, now: Instant) {
         for place in self.renumbering.take_due(now) {
             self.catalog.forget_shifted(&place);
             self.look_at(place);
         }
         self.revisits.take_due(now).into_iter().for_each(|place| self.look_at(place));
-        if self.next_poll.take_if(|due| *due <= now).is_some() {
+        // When polling, only another look tells that what was missing has not come back.
+        let is_due = |poll: Instant| poll <= now || self.has_grace_ended(self.last_poll, now);
+        if self.next_poll.is_some_and(is_due) {
+            (self.last_poll, self.next_poll) = (now, None);
             self.look_at(Place::default());
         }
+    }
+
+    /// Whether a delete or a delayed fault has come due between two times.
+    fn has_grace_ended(&self, from: Instant, to: Instant) -> bool {
+        let departed = |place| self.catalog.next_departure(place, from - GRACE);
+        let deletes = self.expiries.places().filter_map(departed).map(|since| since + GRACE);
+        deletes.chain(self.reports.delayed.next()).any(|due| due <= to)
     }
 
     fn plan_polling(&mut self) {

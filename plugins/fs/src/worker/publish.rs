@@ -122,8 +122,7 @@ impl Outbox {
 }
 
 impl Worker {
-    pub(super) fn publish(&mut self) {
-        let now = Instant::now();
+    pub(super) fn publish(&mut self, now: Instant) {
         let overdue = self.reports.delayed.take_due(now);
         let folders_changing = self.signals.keys().any(|place| self.tree.is_folder(place));
         overdue.iter().for_each(|place| self.report(place, true));

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 
 use liveconf_core::{FaultCode, Status, Store};
 
-use crate::scene::{Folder, rule, summary};
+use crate::scene::{Folder, Gate, rule, summary};
 
 #[test]
 fn a_typo_keeps_the_last_good_resources_and_clears_when_mended() {
@@ -112,14 +112,22 @@ fn a_folder_that_is_copied_back_slowly_is_one_revision() {
         let folder = Folder::with(&[]);
         let copy =
             |n, value| folder.write(&format!("sub/{n}.yaml"), &rule(&format!("r{n}"), value));
-        (0..13).for_each(|n| copy(n, 1));
-        let scene = folder.watch();
+        (0..9).for_each(|n| copy(n, 1));
+        let (builder, gate) =
+            Gate::on(Store::builder(folder.url("")), |it| it.body().contains('2'));
+        let scene = folder.watch_with(builder);
         folder.remove(name);
-        for n in 0..12 {
-            copy(n, if n == 0 { 2 } else { 1 });
-            std::thread::sleep(std::time::Duration::from_millis(80));
+        copy(0, 2);
+        // Each step is in place before the backend goes on, so none can be too late.
+        for n in [2, 4, 6] {
+            gate.hold(|| {
+                std::thread::sleep(std::time::Duration::from_millis(300));
+                copy(n - 1, 1);
+                copy(n, 2);
+            });
         }
-        assert_eq!(scene.next(), "~r0=2, -r12");
+        gate.hold(|| copy(7, 1));
+        assert_eq!(scene.next(), "~r0=2, ~r2=2, ~r4=2, ~r6=2, -r8");
     }
 }
 

@@ -4,7 +4,7 @@ use std::os::unix::fs::symlink;
 
 use liveconf_core::Store;
 
-use crate::scene::{Folder, rule, summary};
+use crate::scene::{Folder, Gate, rule, summary};
 
 /// Updates a mounted ConfigMap in the kubelet's steps.
 fn project(folder: &Folder, version: u32, names: &[&str], dropped: &[&str]) {
@@ -145,11 +145,19 @@ fn a_link_inside_the_root_that_is_swapped_by_a_visible_one_is_one_revision() {
     let folder = Folder::with(&[
         (".1/a.yaml", rule("a", 1) + &rule("b", 1)),
         (".2/a.yaml", rule("a", 2) + &rule("c", 2)),
+        (".first", rule("gate", 1)),
+        (".second", rule("gate", 2)),
     ]);
     folder.link("repo", ".1");
-    let scene = folder.watch();
-    symlink(".2", folder.path("next")).unwrap();
-    std::thread::sleep(std::time::Duration::from_millis(5));
-    folder.rename("next", "repo");
+    let (builder, gate) = Gate::on(Store::builder(folder.url("")), |it| it.name() == "gate");
+    let scene = folder.watch_with(builder);
+    folder.rename(".first", "gate.yaml");
+    // One round sees the new link, and the next sees it renamed.
+    gate.hold(|| {
+        symlink(".2", folder.path("next")).unwrap();
+        folder.rename(".second", "gate.yaml");
+    });
+    gate.hold(|| folder.rename("next", "repo"));
+    assert_eq!([scene.next(), scene.next()], ["+gate=1", "~gate=2"]);
     assert_eq!(scene.next(), "~a=2, -b, +c=2");
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use liveconf_core::Store;
 
-use crate::scene::{Folder, TIMEOUT, rule};
+use crate::scene::{Folder, Gate, TIMEOUT, rule};
 
 fn two_rules() -> Folder {
     Folder::with(&[("a.yaml", rule("a", 1) + &rule("b", 1))])
@@ -168,17 +168,22 @@ fn git_checkout_and_rsync_give_only_the_real_differences() {
         shell.args(["-ec", line]).current_dir(folder.path("")).env_remove("GIT_DIR");
         assert!(shell.status().unwrap().success(), "{line}");
     };
-    let commit = "git add -A; git -c user.name=t -c user.email=t@example.test commit -qm t";
+    // Maintenance would go on in the background, while the folder is copied.
+    let commit = "git add -A; git -c user.name=t -c user.email=t@example.test \
+                  -c maintenance.auto=false commit -qm t";
     run(&format!("git init -qb one; {commit}; git checkout -qb two"));
     folder.write("a.yaml", &rule("a", 2));
     folder.write("sub/b.yaml", &(rule("b", 1) + &rule("c", 1)));
     run(&format!("{commit}; cp -r . ../two; git checkout -q one"));
 
-    let scene = folder.watch();
+    // Once it has seen b leave its file, the backend waits for the program, however slow that is.
+    let (builder, gate) = Gate::on(Store::builder(folder.url("")), |it| it.body().contains('2'));
+    let scene = folder.watch_with(builder);
     for (there, back) in
         [("git checkout -q two", "git checkout -q one"), ("rsync -aI ../two/ .", "")]
     {
         run(there);
+        gate.hold(|| {});
         scene.expect(&["~a=2", "+c=1"]);
         scene.expect_nothing();
         if !back.is_empty() {
@@ -233,4 +238,22 @@ fn a_resource_that_is_moved_to_a_file_that_stays_open_is_kept() {
     assert_eq!(scene.next(), "!b.yaml:0");
     drop(file);
     assert_eq!(scene.next(), "~b=2, ok b.yaml:0");
+}
+
+#[test]
+fn a_resource_that_comes_back_during_a_slow_round_is_not_deleted() {
+    for rest in ["", "?poll=200ms"] {
+        let folder = two_rules();
+        let (builder, gate) =
+            Gate::on(Store::builder(folder.url(rest)), |it| it.body().contains('2'));
+        let scene = folder.watch_with(builder);
+        folder.write("a.yaml", &rule("a", 2));
+        gate.hold(|| {
+            folder.write("b.yaml", &rule("b", 1));
+            // This outlasts the grace of a delete.
+            assert!(scene.watcher.recv_timeout(TIMEOUT / 30).is_err());
+        });
+        assert_eq!(scene.next(), "~a=2");
+        scene.expect_nothing();
+    }
 }

@@ -3,11 +3,10 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
-use std::sync::Barrier;
 
 use liveconf_core::{FaultCode, Store};
 
-use crate::scene::{Folder, TIMEOUT, rule};
+use crate::scene::{Folder, Gate, TIMEOUT, rule};
 
 /// Says whether this is the process to run the test in; if not, runs that process under `wrapper`.
 fn is_isolated(wrapper: &[&str]) -> bool {
@@ -109,28 +108,21 @@ fn dropping_the_store_ends_every_thread_and_closes_every_descriptor() {
 
 #[test]
 fn an_overflowed_event_queue_means_a_rescan() {
-    static GATE: Barrier = Barrier::new(2);
     let folder = Folder::with(&[("a.yaml", rule("a", 1)), ("b.yaml", rule("b", 1))]);
-    // The validator holds up the backend's thread while the queue fills.
-    let scene = folder.watch_with(Store::builder(folder.url("")).validator(|resource| {
-        if resource.name() == "gate" {
-            GATE.wait();
-            GATE.wait();
-        }
-        Ok::<_, String>(())
-    }));
+    let (builder, gate) = Gate::on(Store::builder(folder.url("")), |it| it.name() == "gate");
+    let scene = folder.watch_with(builder);
     folder.write("gate.yaml", &rule("gate", 0));
-    GATE.wait();
-    let capacity = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap();
-    folder.write("x", "");
-    for _ in 0..capacity.trim().parse::<u32>().unwrap() / 4 + 1 {
-        folder.rename("x", "y");
-        folder.rename("y", "x");
-    }
-    folder.write("a.yaml", &rule("a", 2));
-    folder.remove("b.yaml");
-    folder.write("new/c.yaml", &rule("c", 1));
-    GATE.wait();
+    gate.hold(|| {
+        let capacity = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap();
+        folder.write("x", "");
+        for _ in 0..capacity.trim().parse::<u32>().unwrap() / 4 + 1 {
+            folder.rename("x", "y");
+            folder.rename("y", "x");
+        }
+        folder.write("a.yaml", &rule("a", 2));
+        folder.remove("b.yaml");
+        folder.write("new/c.yaml", &rule("c", 1));
+    });
     scene.expect(&["+gate=0", "~a=2", "-b", "+c=1"]);
     assert!(scene.log.lock().unwrap()[0].contains("scanning everything"));
 }

@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use liveconf_core::{Change, Registry, Snapshot, Store, StoreBuilder, Update, Watcher, json};
+use liveconf_core::{
+    Change, Registry, Resource, Snapshot, Store, StoreBuilder, Update, Watcher, json,
+};
 use tempfile::TempDir;
 
 /// Only a failing test waits this long.
@@ -70,6 +73,32 @@ impl Folder {
         let _ = store.wait_for_sync(TIMEOUT);
         let (start, watcher) = store.watch();
         Scene { folder: self, store, start, watcher, log }
+    }
+}
+
+/// Holds up the backend's thread in a validator, once a round has looked at its files.
+pub struct Gate(Receiver<Sender<()>>);
+
+impl Gate {
+    /// It stops each new version of a resource that `stops` picks.
+    pub fn on(builder: StoreBuilder, stops: fn(&Resource) -> bool) -> (StoreBuilder, Self) {
+        let (arrivals, gate) = mpsc::channel();
+        let validator = move |resource: &Resource| {
+            if stops(resource) {
+                let (release, released) = mpsc::channel();
+                let _ = arrivals.send(release);
+                let _ = released.recv_timeout(TIMEOUT);
+            }
+            Ok::<_, String>(())
+        };
+        (builder.validator(validator), Self(gate))
+    }
+
+    /// Waits for the thread to arrive, and lets it go on after `meanwhile`.
+    #[track_caller]
+    pub fn hold(&self, meanwhile: impl FnOnce()) {
+        let _release = self.0.recv_timeout(TIMEOUT).unwrap();
+        meanwhile();
     }
 }
 
