@@ -30,23 +30,19 @@ impl Life {
         token: &Token,
         renew: bool,
     ) -> Result<(), Failure> {
-        let header = token.header.as_ref();
-        let is_refusal = |failure: &Failure| {
-            !matches!(failure.reason, Reason::Down | Reason::Garbled | Reason::DeadToken)
-        };
-        let mut is_renewable = self.renewable;
-        if renew {
-            let call = Call::put("auth/token/renew-self", json!({}));
-            match context.in_time(token.end(), context.send(&call, header)).await {
-                Ok(answer) => {
-                    self.note(token, &answer, "auth.lease_duration");
-                    return Ok(());
-                }
-                Err(failure) if is_refusal(&failure) => is_renewable = false,
-                Err(failure) => return Err(failure),
-            }
+        if renew && self.renew(context, token).await? {
+            return Ok(());
         }
-        match context.send(&Call::get("auth/token/lookup-self"), header).await {
+        let is_renewable = self.renewable && !renew;
+        match context.send(&Call::get("auth/token/lookup-self"), token.header.as_ref()).await {
+            // The refusal may have been the last of a gateway's outage.
+            Ok(answer)
+                if renew
+                    && answer.is_true("data.renewable")
+                    && self.renew(context, token).await? =>
+            {
+                return Ok(());
+            }
             Ok(_) if is_renewable && self.term.is_some() => {
                 self.has_answered = true;
             }
@@ -61,6 +57,19 @@ impl Life {
         // A refusal to renew is final only if the lookup went as ever. A gateway may refuse all.
         self.renewable = is_renewable;
         Ok(())
+    }
+
+    /// Gives false if it is refused.
+    async fn renew(&mut self, context: &Context, token: &Token) -> Result<bool, Failure> {
+        let call = Call::put("auth/token/renew-self", json!({}));
+        match context.in_time(token.end(), context.send(&call, token.header.as_ref())).await {
+            Ok(answer) => {
+                self.note(token, &answer, "auth.lease_duration");
+                Ok(true)
+            }
+            Err(failure) if is_refusal(&failure) => Ok(false),
+            Err(failure) => Err(failure),
+        }
     }
 
     fn note(&mut self, token: &Token, answer: &Answer, field: &str) {
@@ -85,4 +94,8 @@ impl Life {
         let left = term.end() - now;
         Some(now + if self.renewable { left / 2 } else { left }.max(CHECK_GAP))
     }
+}
+
+fn is_refusal(failure: &Failure) -> bool {
+    !matches!(failure.reason, Reason::Down | Reason::Garbled | Reason::DeadToken)
 }

@@ -77,8 +77,7 @@ fn a_sealed_vault_keeps_the_data_past_its_end_and_then_recovers() {
     let scene = Scene::open(as_root(vault.address()));
     let id = scene.load(secret("leased/db"));
     vault.seal();
-    let fault = scene.await_fault(id, Unavailable, "the credential has expired");
-    assert!(fault.cause.contains("sealed"), "{fault}");
+    scene.await_fault(id, Unavailable, "sealed; the credential has expired");
     assert_eq!(scene.field(id, "/data/password"), "p");
     let expired = scene.field(id, "/lease_id");
     assert!(scene.expiry(id) <= SystemTime::now() + Duration::from_millis(50));

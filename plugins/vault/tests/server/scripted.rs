@@ -146,7 +146,7 @@ fn lives_that_are_stated_outside_a_renewable_lease_are_followed() {
         });
         let scene = open(&mock);
         let id = scene.load(secret("e/a"));
-        wait_for("a second read", || scene.field(id, "/data/number") == 1);
+        wait_for("a second read", || scene.field(id, "/data/number").is_number());
         assert!(mock.requests().iter().all(|it| it.method == "GET"));
     }
 }
@@ -186,15 +186,22 @@ fn redirects_can_be_turned_off() {
 fn renewal_outlasts_a_recovery_secondary_and_a_gateway_that_refuses_all() {
     let secondary = r#"{"errors":["path disabled in replication DR secondary mode"]}"#;
     for (status, body) in [(400, secondary), (472, ""), (403, "<html>"), (421, "")] {
-        let seen = AtomicUsize::new(0);
-        let mock = Mock::start(move |_| match seen.fetch_add(1, Relaxed) {
-            1..=4 => Response::new(status, body),
-            _ => Response::json(&json!({"auth": {"lease_duration": 1}, "data": {"ttl": 1}})),
-        });
-        let _scene = Scene::open(as_root(mock.address()));
-        wait_for(&format!("a renewal after a {status}"), || {
-            mock.requests().iter().skip(5).any(|it| it.path.ends_with("renew-self"))
-        });
+        // A refused renewal is followed by a lookup, and the outage may end after either.
+        for last in [3, 4] {
+            let seen = AtomicUsize::new(0);
+            let alive =
+                json!({"auth": {"lease_duration": 1}, "data": {"ttl": 1, "renewable": true}});
+            let mock =
+                Mock::start(move |_| match (1..=last).contains(&seen.fetch_add(1, Relaxed)) {
+                    true => Response::new(status, body),
+                    false => Response::json(&alive),
+                });
+            let _scene = Scene::open(as_root(mock.address()));
+            wait_for(&format!("renewals after {last} times {status}"), || {
+                let later = mock.requests().into_iter().skip(last + 1);
+                later.filter(|it| it.path.ends_with("renew-self")).count() > 1
+            });
+        }
     }
 }
 

@@ -15,7 +15,8 @@ fn a_token_is_renewed_with_no_subscription_and_through_an_outage() {
     let token = vault.token(&json!({"policies": ["all"], "ttl": "20s"}));
     let proxy = Proxy::to(vault.address());
     let scene = Scene::open(at(proxy.address()).credential("token", &*token));
-    wait_for("a renewal", || proxy.downloaded() > 0);
+    // Only the second shows that the reply to the first, which tells of its life, has arrived.
+    wait_for("two renewals", || count(&proxy, "renew-self") >= 2);
     let id = scene.load(secret("leased/db"));
     proxy.refuse();
     scene.await_fault(id, Unavailable, "the token has");
