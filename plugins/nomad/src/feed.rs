@@ -227,6 +227,11 @@ impl Feed {
                     Err(failure) if failure.code == FaultCode::Denied => {
                         return Err(Failure::hidden());
                     }
+                    // The right, or the variable, has come back since the listing.
+                    Ok(page) if page.body.is_some() => {
+                        self.cursor.reset();
+                        return Ok(true);
+                    }
                     outcome => drop(outcome?),
                 }
             }

@@ -1,8 +1,11 @@
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc;
 
 use liveconf_core::{FaultCode, Selector};
 use liveconf_testkit::Scratch;
+use liveconf_testkit::mock::{Mock, Response};
 use liveconf_testkit::nomad::{Nomad, Options};
+use serde_json::json;
 
 use crate::scene::{Scene, at, set, three_ways};
 
@@ -70,4 +73,27 @@ fn a_first_listing_that_acls_empty_is_a_fault_with_no_token_and_a_warning_with_o
     nomad.allow("anonymous", "*", "read");
     anonymous.becomes(&["a=1", "a=1", "a"]);
     Scene::load(at(nomad.address()), three_ways("none")).becomes(&[""; 3]);
+}
+
+#[test]
+fn a_right_that_returns_just_after_an_empty_listing_does_not_confirm_it() {
+    let variable = |path| {
+        json!({"Namespace": "default", "Path": path,
+            "CreateIndex": 1, "ModifyIndex": 1, "CreateTime": 1, "ModifyTime": 1})
+    };
+    let listings = AtomicUsize::new(0);
+    let mock = Mock::start(move |request| {
+        let body = match &*request.path {
+            "/v1/vars" => match listings.fetch_add(1, Relaxed) {
+                0 => json!([variable("a")]),
+                1 => json!([]),
+                _ => json!([variable("a"), variable("b")]),
+            },
+            _ => variable("a"),
+        };
+        Response::json(&body).header("x-nomad-index", 1)
+    });
+    let scene = Scene::open(at(mock.address()), [Selector::kind("variable-metadata")]);
+    scene.becomes(&["a b"]);
+    assert_eq!(scene.store.snapshot().revision(), 2, "it was emptied in between");
 }

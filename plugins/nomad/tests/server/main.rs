@@ -1,4 +1,4 @@
-//! The backend against a real server, and against a mock for services, which only clients register.
+//! The backend against a real server, and against a mock for what it cannot be made to do.
 
 mod access;
 mod scene;
