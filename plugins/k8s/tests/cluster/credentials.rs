@@ -67,6 +67,9 @@ fn a_plugin_runs_again_after_a_401_and_after_its_credential_expires() {
         "clientKeyData": identity.key, "expirationTimestamp": expiry.to_string()});
     issue(&space, status);
     scene.wait_until_healthy();
+    // Once the watch is open, nothing but the cut makes the plugin run.
+    space.add("first", 1);
+    assert_eq!(scene.next(), "+first=1");
     let before = runs(&space).len();
     wait_for("the expiry", || Timestamp::now() > expiry);
     reconnect(&space, &scene, "a");

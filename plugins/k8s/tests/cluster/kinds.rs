@@ -8,7 +8,7 @@ use liveconf_testkit::wait_for;
 use serde_json::json;
 
 use crate::scene::{Scene, builder};
-use crate::space::{PROMISED, SHARED, Space};
+use crate::space::{PROMISED, SHARED, Space, await_kind};
 
 fn anywhere() -> StoreBuilder {
     builder(&SHARED.admin_kubeconfig(), "")
@@ -60,6 +60,8 @@ fn the_preferred_version_is_the_default_and_another_can_be_named() {
     crd["spec"]["versions"].as_array_mut().unwrap().insert(0, beta);
     crd["spec"]["scope"] = json!("Cluster");
     SHARED.admin.define(&crd);
+    await_kind(&SHARED, "versions.test/v1", "Dial");
+    await_kind(&SHARED, "versions.test/v1beta1", "Dial");
     let dial = json!({"apiVersion": "versions.test/v1", "kind": "Dial", "metadata": {"name": "a"}});
     SHARED.admin.create("/apis/versions.test/v1/dials", &dial);
 

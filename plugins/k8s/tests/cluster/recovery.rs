@@ -46,6 +46,9 @@ fn a_watch_that_times_out_resumes_from_its_bookmark() {
     space.define();
     let narrowed = space.builder().option("fieldSelector", "metadata.name!=excluded");
     let scene = Scene::synced(narrowed.option("watch-timeout", "7s"));
+    // The first watch is refused if the server's cache of the new kind began after the list.
+    space.add("first", 1);
+    assert_eq!(scene.next(), "+first=1");
     let lists = space.lists();
 
     space.add("excluded", 1);
@@ -134,6 +137,7 @@ fn a_server_without_streaming_is_followed_through_a_restart_and_a_restore() {
     let (before, cut) = (space.patch("after", serde_json::json!({})), Instant::now());
     space.proxy.refuse();
     cluster.restore();
+    space.await_kind();
     churn(200);
     let version = |object: serde_json::Value| -> u64 {
         object["metadata"]["resourceVersion"].as_str().unwrap().parse().unwrap()

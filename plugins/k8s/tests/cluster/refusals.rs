@@ -5,8 +5,8 @@ use std::thread;
 use std::time::Instant;
 
 use liveconf_core::{FaultCode, Status};
+use liveconf_testkit::PATIENCE;
 use liveconf_testkit::kubernetes::{ADMIN_TOKEN, Client, NOBODY_TOKEN};
-use liveconf_testkit::{PATIENCE, wait_for};
 use serde_json::json;
 
 use crate::scene::Scene;
@@ -15,7 +15,7 @@ use crate::space::{SHARED, Space};
 #[test]
 fn a_refused_token_keeps_the_data_until_its_file_is_rotated() {
     let space = Space::new(&SHARED, "rotated");
-    space.add("a", 1);
+    space.add("a", 0);
     let file = space.files.write("token", format!("{ADMIN_TOKEN}\n"));
     let by_kubeconfig = space.builder_as(json!({"token": "ignored", "tokenFile": "token"}));
     let scenes = [
@@ -25,6 +25,10 @@ fn a_refused_token_keeps_the_data_until_its_file_is_rotated() {
             .credential_file("token", file),
     ]
     .map(Scene::synced);
+
+    // A watch that was yet to start would miss the cut, and go out with the old token.
+    space.set("a", 1);
+    scenes.iter().for_each(|scene| assert_eq!(scene.next(), "~a=1"));
 
     space.files.write("token", "revoked");
     space.proxy.refuse();
@@ -77,13 +81,12 @@ fn a_throttled_store_keeps_its_data_and_catches_up() {
     thread::scope(|threads| {
         threads.spawn(|| {
             while !done.load(Ordering::SeqCst) && started.elapsed() < PATIENCE {
-                let _ = rival.send("GET", &slow_list, None);
+                // A watch that has found the seat free needs it no more, so it is cut again.
+                if !rival.send("GET", &slow_list, None).is_err_and(|e| e.starts_with("429")) {
+                    space.proxy.cut();
+                }
             }
         });
-        wait_for("the seat to be taken", || {
-            rival.send("GET", &space.collection(), None).is_err_and(|e| e.starts_with("429"))
-        });
-        space.proxy.cut();
         scene.fault(FaultCode::Unavailable, "configmaps in throttled: cannot watch: 429");
         done.store(true, Ordering::SeqCst);
     });

@@ -20,6 +20,13 @@ pub static UNCACHED: LazyLock<Cluster> = LazyLock::new(|| Cluster::start(&["--wa
 /// How soon a new kind or a restarted server is promised to be found.
 pub const PROMISED: Duration = Duration::from_secs(10);
 
+/// Waits until a new store finds the kind. The discovery of all groups trails that of each one.
+pub fn await_kind(cluster: &Cluster, api_version: &str, kind: &str) {
+    let store = builder(&cluster.admin_kubeconfig(), "ns=default").once();
+    let store = store.kind(kind).api_version(api_version);
+    wait_for(kind, || Scene::synced(store.clone()).store.health().faults.is_empty());
+}
+
 pub struct Space<'a> {
     pub cluster: &'a Cluster,
     pub name: &'static str,
@@ -44,6 +51,11 @@ impl<'a> Space<'a> {
 
     pub fn define(&self) {
         self.cluster.admin.define(&definition(&format!("{}.test", self.name), self.kind));
+        self.await_kind();
+    }
+
+    pub fn await_kind(&self) {
+        await_kind(self.cluster, &self.api_version, self.kind);
     }
 
     pub fn undefine(&self) {
