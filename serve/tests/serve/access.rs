@@ -125,7 +125,7 @@ fn a_server_that_is_held_back_tells_liveconf_clients_why() {
         let running = served.client(scheme, &["rule"]);
         synced(&running);
         let (_, watcher) = running.watch();
-        drop(served);
+        served.stop();
 
         let scratch = Scratch::default();
         scratch.write("good.yaml", rule("a", "1") + &rule("b", "1"));

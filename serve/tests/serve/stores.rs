@@ -89,7 +89,7 @@ fn a_restart_of_the_server_gives_only_the_real_differences() {
         let client = served.client(scheme, &[]);
         synced(&client);
         let (_, watcher) = client.watch();
-        drop(served);
+        served.stop();
         wait_for_status(&client, Status::Stale);
         assert_eq!(client.snapshot().len(), 3);
 

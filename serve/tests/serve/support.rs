@@ -1,6 +1,6 @@
 //! A server of a source that the test controls, and stores that follow it.
 
-use std::net::SocketAddr;
+use std::net::{SocketAddr, TcpStream};
 use std::sync::Arc;
 
 use liveconf_core::{Change, Registry, Selector, Snapshot, Status, Store, Watcher, memory};
@@ -40,6 +40,13 @@ impl Served {
 
     pub fn address(&self) -> SocketAddr {
         self.server.address()
+    }
+
+    /// Waits until its port is free. A child of another test holds a copy until it has started.
+    pub fn stop(self) {
+        let address = self.address();
+        drop(self);
+        wait_for("the port to close", || TcpStream::connect(address).is_err());
     }
 
     pub fn apply(&self, yaml: &str) {

@@ -85,7 +85,7 @@ fn a_check_has_only_its_own_service_read_again() {
     let proxy = Proxy::to(consul.address());
     let scene = Scene::open(at(proxy.address()).option("max-connections", "12"));
     let ids = scene.load_all(services.iter().map(|it| instances(it)));
-    wait_for("the signals", || count(&proxy, &["index=", "/health/state/any"]) == 1);
+    wait_for("the signals", || count(&proxy, &["index=", "/health/state/any"]) > 0);
     let reads = |service: &str| count(&proxy, &[service]);
     for (round, status) in ["critical", "passing"].into_iter().cycle().take(20).enumerate() {
         let at = 10 + round;

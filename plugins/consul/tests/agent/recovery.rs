@@ -163,7 +163,12 @@ fn without_a_leader_max_stale_decides() {
     let first = Consul::start(Options { durable: true, hcl: hcl.clone(), ..Options::default() });
     let second =
         Consul::start(Options { join: Some(first.gossip_address()), hcl, ..Options::default() });
-    first.put_key("a", "old");
+    // A leader steps down, and fails the write in hand, if its one follower stalls.
+    let put = |value: &[u8]| {
+        let attempt = || first.admin.request("PUT", "/v1/kv/a", value);
+        wait_for("a write", || attempt().is_ok_and(|answer| answer.status == 200));
+    };
+    put(b"old");
     let open = |max_stale| {
         Scene::open(at(second.address()).option("max-stale", max_stale).option("wait", "500ms"))
     };
@@ -178,7 +183,7 @@ fn without_a_leader_max_stale_decides() {
     let lenient = open("1h");
     assert_eq!(lenient.field(lenient.load(key("a")), "/Value"), "old");
     first.revive();
-    first.put_key("a", "new");
+    put(b"new");
     strict.await_value(id, "new");
     strict.await_live(id);
 }
