@@ -27,9 +27,13 @@ impl Api {
 
         let mut present_index = None;
         match (&query.what, sample) {
-            (What::Tree(_), Some(key)) => present_index = self.absence(client, query, key).await?,
+            (What::Tree(_), Some(key)) => match self.read_key(client, query, key).await? {
+                // A right or the key has come back since, so the tree must be read again.
+                Some(found) if !found.is_empty() && !suspect => return Ok(answer),
+                found => present_index = found.and_then(index_if_absent),
+            },
             (What::Key(_), Some(key)) if suspect => {
-                present_index = self.absence(client, query, key).await?;
+                present_index = self.read_key(client, query, key).await?.and_then(index_if_absent);
             }
             (What::Instances(service) | What::ConnectInstances(service), Some(_)) => {
                 self.check_right_to_service(client, query, service).await?;
@@ -76,21 +80,19 @@ impl Api {
         checked.map(|()| has_lacked_right)
     }
 
-    /// Makes sure that a key is gone, and gives the index of all keys.
-    /// A prefix read hides what is denied, but a key read is refused outright.
-    async fn absence(
+    /// A prefix read hides what is denied, but a key read is refused outright. None if the name
+    /// cannot be asked for.
+    async fn read_key(
         &self,
         client: &Client,
         query: &Query,
         key: &str,
-    ) -> Result<Option<u64>, Failure> {
+    ) -> Result<Option<Answer>, Failure> {
         let key = Query::new(What::Key(key.into()), &query.scope);
         if key.what.check_name().is_err() {
             return Ok(None);
         }
-        let answer = Answer::new(&key.what, self.send(client, key.request()).await?)?;
-        // It may have been written again since, which the next read will show.
-        Ok(answer.index.filter(|_| answer.is_empty()))
+        Answer::new(&key.what, self.send(client, key.request()).await?).map(Some)
     }
 
     /// A token with rights only deeper down is refused too, as it would be by Consul's flag once
@@ -102,10 +104,10 @@ impl Api {
         prefix: &str,
     ) -> Result<(), Failure> {
         let is_folder = prefix.is_empty() || prefix.ends_with('/');
-        match self.absence(client, query, &format!("{prefix}{UNUSED_SUFFIX}")).await {
+        match self.read_key(client, query, &format!("{prefix}{UNUSED_SUFFIX}")).await {
             // `app` is often read under a rule for `app/`.
             Err(failure) if failure.code == FaultCode::Denied && !is_folder => {
-                self.absence(client, query, &format!("{prefix}/{UNUSED_SUFFIX}")).await.map(drop)
+                self.read_key(client, query, &format!("{prefix}/{UNUSED_SUFFIX}")).await.map(drop)
             }
             checked => checked.map(drop),
         }
@@ -151,4 +153,9 @@ impl Api {
         }
         Ok(highest)
     }
+}
+
+/// A missing key has the index of all keys.
+fn index_if_absent(key: Answer) -> Option<u64> {
+    key.index.filter(|_| key.is_empty())
 }

@@ -230,3 +230,20 @@ fn a_write_whose_reply_is_lost_is_not_sent_again() {
     assert!(scene.call("key.put", br#"{"key": "a", "cas": 0}"#).is_err());
     assert_eq!(mock.requests().len(), 2);
 }
+
+#[test]
+fn a_right_that_returns_just_after_an_empty_tree_does_not_confirm_it() {
+    let trees = AtomicUsize::new(0);
+    let mock = Mock::start(move |request| match &*request.path {
+        "/v1/kv/app/" => match trees.fetch_add(1, SeqCst) {
+            0 => indexed(5, &json!([{"Key": "app/a"}])),
+            1 => Response::new(404, "").header("x-consul-index", 5),
+            _ => indexed(6, &json!([{"Key": "app/a"}, {"Key": "app/b"}])),
+        },
+        _ => indexed(5, &json!([{"Key": "app/a"}])),
+    });
+    let scene = Scene::open(at(mock.address()));
+    let id = scene.subscribe(Selector::kind("key").name_prefix("app/")).unwrap();
+    scene.await_names(id, &["app/a", "app/b"]);
+    assert_eq!(scene.snapshot().revision(), 2, "it was emptied in between");
+}
