@@ -152,8 +152,9 @@ impl Feed {
                     return Err(Failure::hidden());
                 }
                 // A token may have rights only deeper down, as that of every workload does.
-                let doubt = "nothing is listed, but the token's ACLs may hide some";
-                api.host.log(Level::Warn, format_args!("{}: {doubt}", query.place));
+                // The prefix may be secret, and only a fault can be withheld.
+                let doubt = "a list of variables is empty, but the token's ACLs may hide some";
+                api.host.log(Level::Warn, format_args!("{}: {doubt}", api.settings.endpoint));
                 Ok(empty)
             }
             // The right may have come only since the listing.
