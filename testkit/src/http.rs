@@ -44,11 +44,23 @@ impl Http {
 
     /// Sends any bytes. It fails only if no answer came.
     pub fn request(&self, method: &str, path: &str, body: &[u8]) -> Result<Answer, String> {
+        self.request_as("*/*", method, path, body)
+    }
+
+    /// The same, for an answer of the media type `accept`.
+    pub fn request_as(
+        &self,
+        accept: &str,
+        method: &str,
+        path: &str,
+        body: &[u8],
+    ) -> Result<Answer, String> {
         let content = if method == "PATCH" { "merge-patch+json" } else { "json" };
         let request = Request::builder()
             .method(method)
             .uri(format!("{}{path}", self.url))
             .header("authorization", &self.authorization)
+            .header("accept", accept)
             .header("content-type", format!("application/{content}"))
             .body(body);
         let response = self.agent.run(request.unwrap()).map_err(|error| error.to_string())?;

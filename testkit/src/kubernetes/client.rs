@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use crate::{Http, wait_for};
 
 const DEFINITIONS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 
 /// One user's requests. Paths are the API's own, such as `/api/v1/namespaces/shop/configmaps`.
 pub struct Client(Http);
@@ -78,6 +79,20 @@ impl Client {
                 .is_some_and(|all| all.iter().any(|r| r["name"] == plural))
                 && self.send("GET", &format!("{version}/{plural}"), None).is_ok()
         });
+        // The discovery of all groups at once trails that of each one.
+        let versions = definition["spec"]["versions"].as_array().unwrap();
+        let served = versions.iter().filter(|it| it["served"] == true).count();
+        wait_for(plural, || self.discovered_versions(text("/spec/group"), plural) == served);
+    }
+
+    fn discovered_versions(&self, group: &str, plural: &str) -> usize {
+        let all = self.0.request_as(AGGREGATED, "GET", "/apis", b"").and_then(|it| it.json());
+        let each = |list: &Value| list.as_array().cloned().unwrap_or_default().into_iter();
+        each(&all.unwrap_or_default()["items"])
+            .filter(|it| it["metadata"]["name"] == group)
+            .flat_map(|it| each(&it["versions"]))
+            .filter(|it| each(&it["resources"]).any(|it| it["resource"] == plural))
+            .count()
     }
 
     /// Deletes the CRD called `name`, and waits until it is gone with all its objects.

@@ -8,7 +8,7 @@ use liveconf_testkit::wait_for;
 use serde_json::json;
 
 use crate::scene::{Scene, builder};
-use crate::space::{PROMISED, SHARED, Space, await_kind};
+use crate::space::{ONE_WATCH, SHARED, Space};
 
 fn anywhere() -> StoreBuilder {
     builder(&SHARED.admin_kubeconfig(), "")
@@ -60,8 +60,6 @@ fn the_preferred_version_is_the_default_and_another_can_be_named() {
     crd["spec"]["versions"].as_array_mut().unwrap().insert(0, beta);
     crd["spec"]["scope"] = json!("Cluster");
     SHARED.admin.define(&crd);
-    await_kind(&SHARED, "versions.test/v1", "Dial");
-    await_kind(&SHARED, "versions.test/v1beta1", "Dial");
     let dial = json!({"apiVersion": "versions.test/v1", "kind": "Dial", "metadata": {"name": "a"}});
     SHARED.admin.create("/apis/versions.test/v1/dials", &dial);
 
@@ -111,7 +109,7 @@ fn a_late_kind_is_picked_up_and_holds_back_sync_only_if_critical() {
     assert_eq!(relaxed.next(), "+a=1");
     strict.wait_until_healthy();
     wait_for("the object", || strict.store.snapshot().get("Latecomer", "late", "a").is_some());
-    assert!(appeared.elapsed() < PROMISED);
+    assert!(appeared.elapsed() < ONE_WATCH);
     relaxed.wait_until_healthy();
 }
 

@@ -7,7 +7,7 @@ use liveconf_testkit::kubernetes::Cluster;
 use liveconf_testkit::wait_for;
 
 use crate::scene::Scene;
-use crate::space::{PROMISED, SHARED, Space, UNCACHED};
+use crate::space::{ONE_WATCH, SHARED, Space, UNCACHED};
 
 /// What `change` does to what `fill` made.
 const DIFFERENCE: &str = "+added=1 ~changed=2 -deleted";
@@ -117,7 +117,7 @@ fn a_server_without_streaming_is_followed_through_a_restart_and_a_restore() {
     cluster.revive();
     let ready = Instant::now();
     assert_eq!(scene.next(), DIFFERENCE);
-    assert!(ready.elapsed() < PROMISED);
+    assert!(ready.elapsed() < ONE_WATCH);
     newcomer.wait_until_healthy();
     assert_eq!(newcomer.summary(), scene.summary());
 

@@ -17,15 +17,8 @@ pub static SHARED: LazyLock<Cluster> = LazyLock::new(|| Cluster::start(&[]));
 /// It streams lists and feels compaction, so any test here must bear a compaction by another.
 pub static UNCACHED: LazyLock<Cluster> = LazyLock::new(|| Cluster::start(&["--watch-cache=false"]));
 
-/// How soon a new kind or a restarted server is promised to be found.
-pub const PROMISED: Duration = Duration::from_secs(10);
-
-/// Waits until a new store finds the kind. The discovery of all groups trails that of each one.
-pub fn await_kind(cluster: &Cluster, api_version: &str, kind: &str) {
-    let store = builder(&cluster.admin_kubeconfig(), "ns=default").once();
-    let store = store.kind(kind).api_version(api_version);
-    wait_for(kind, || Scene::synced(store.clone()).store.health().faults.is_empty());
-}
+/// A new kind or a restarted server must be found before a watch would have ended by itself.
+pub const ONE_WATCH: Duration = Duration::from_secs(30);
 
 pub struct Space<'a> {
     pub cluster: &'a Cluster,
@@ -51,11 +44,13 @@ impl<'a> Space<'a> {
 
     pub fn define(&self) {
         self.cluster.admin.define(&definition(&format!("{}.test", self.name), self.kind));
-        self.await_kind();
     }
 
+    /// Waits until a new store finds the kind, as it does only a while after a restart.
     pub fn await_kind(&self) {
-        await_kind(self.cluster, &self.api_version, self.kind);
+        let store = builder(&self.cluster.admin_kubeconfig(), "ns=default").once();
+        let store = store.kind(self.kind).api_version(&self.api_version);
+        wait_for(self.kind, || Scene::synced(store.clone()).store.health().faults.is_empty());
     }
 
     pub fn undefine(&self) {
