@@ -4,6 +4,9 @@ use std::fmt;
 
 use liveconf_plugin_support::http::{Method, Request};
 
+/// The service that every server registers itself as.
+pub const SERVERS: &str = "consul";
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Query {
     pub what: What,

@@ -22,7 +22,8 @@ const KINDS: [&str; 13] = [
     "ca-leaf",
 ];
 
-const SCOPES: [&str; 3] = ["dc", "ns", "partition"];
+/// The parameters of every kind.
+const COMMON: [&str; 5] = ["dc", "ns", "partition", "watch", "kept"];
 
 pub struct Target {
     /// Empty if the selector has none.
@@ -32,6 +33,15 @@ pub struct Target {
     pub each_service: Option<Params>,
     /// Go on watching while the set is empty, even for a host that reads once.
     pub keeps_watching: bool,
+    pub kept: Option<Kept>,
+}
+
+/// The data that the host already has for a selector.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kept {
+    Current,
+    /// It is from before Consul lost its state.
+    Stale,
 }
 
 pub fn resolve(selector: &Selector, settings: &Settings) -> Result<Target, Fault> {
@@ -56,12 +66,13 @@ fn canonical_kind(written: &str) -> Option<&'static str> {
 }
 
 fn target(kind: &'static str, selector: &Selector, settings: &Settings) -> Result<Target, String> {
-    let Asked { scope, filters, reachable, keeps_watching } = Asked::new(kind, selector, settings)?;
+    let Asked { scope, filters, reachable, keeps_watching, kept } =
+        Asked::new(kind, selector, settings)?;
     let Selector { name, name_prefix, .. } = selector;
     let start = if name.is_empty() { name_prefix } else { name };
     let service = start.split_once('/').map(|(service, _)| service.to_owned());
     let service = service.filter(|service| !service.is_empty());
-    let mut target = Target { kind, queries: Vec::new(), each_service: None, keeps_watching };
+    let mut target = Target { kind, queries: Vec::new(), each_service: None, keeps_watching, kept };
 
     let what = match (kind, service) {
         ("" | "key", _) if !name.is_empty() => What::Key(name.clone()),
@@ -103,6 +114,7 @@ struct Asked {
     filters: Params,
     reachable: bool,
     keeps_watching: bool,
+    kept: Option<Kept>,
 }
 
 impl Asked {
@@ -113,15 +125,15 @@ impl Asked {
         }
         let own: &[&str] = match kind {
             "instance" | "connect-instance" => {
-                &["watch", "near", "tag", "passing", "peer", "sameness-group"]
+                &["near", "tag", "passing", "peer", "sameness-group"]
             }
-            "node" => &["watch", "near"],
-            "datacenter" => &["watch", "reachable"],
-            _ => &["watch"],
+            "node" => &["near"],
+            "datacenter" => &["reachable"],
+            _ => &[],
         };
         for (name, value) in &selector.params {
-            let Some(&name) = SCOPES.iter().chain(own).find(|known| *known == name) else {
-                let known = [&SCOPES, own].concat().join(", ");
+            let Some(&name) = COMMON.iter().chain(own).find(|known| *known == name) else {
+                let known = [&COMMON, own].concat().join(", ");
                 return Err(format!("unknown parameter {name:?}; the known ones are: {known}"));
             };
             let flag = || options::flag(value).map_err(|cause| format!("{name}: {cause}"));
@@ -129,6 +141,9 @@ impl Asked {
                 _ if value.is_empty() => {}
                 "watch" if value == "true" => asked.keeps_watching = true,
                 "watch" => return Err("watch: expected true".into()),
+                "kept" if value == "true" => asked.kept = Some(Kept::Current),
+                "kept" if value == "stale" => asked.kept = Some(Kept::Stale),
+                "kept" => return Err("kept: expected true or stale".into()),
                 "near" => asked.filters.set(name, value),
                 "tag" => asked.filters.add(name, value),
                 "passing" => asked.filters.set(name, if flag()? { "1" } else { "" }),

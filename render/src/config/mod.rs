@@ -236,7 +236,11 @@ impl TemplateConfig {
 impl SourceConfig {
     /// Whether it has a server's name, and is another sort of store: one that holds fixtures.
     pub fn stands_in(&self, name: &str) -> bool {
-        SERVERS.contains(&name) && SourceUrl::from(&self.url).plugin() != name
+        SERVERS.contains(&name) && !self.has_plugin(name)
+    }
+
+    pub fn has_plugin(&self, name: &str) -> bool {
+        SourceUrl::from(&self.url).plugin() == name
     }
 
     /// A store that subscribes later.

@@ -44,6 +44,8 @@ pub(super) enum Supply {
     Borrowed(ReaderId),
     /// From a leader, and kept until its own subscription answers.
     Reclaimed,
+    /// From a closed store that was holding data back, and kept until the new one answers.
+    Stale,
 }
 
 #[derive(Default)]
@@ -141,13 +143,21 @@ impl Watches {
         std::mem::take(&mut self.reviewed)
     }
 
-    /// Starts afresh the watches of a store that was closed, and returns their readings.
+    /// Starts afresh the watches of a store that was closed, and returns the readings that
+    /// lose their data.
     pub fn restart(&mut self, source: &str) -> Vec<ReadingId> {
+        // What one watch has found, the others may have been about to.
+        let is_stale =
+            self.troubled().any(|(it, why)| *it.source == *source && why.code == FaultCode::Stale);
         let mut readings = Vec::new();
         for (id, watch) in self.all.iter_mut().filter(|(_, watch)| *watch.source == *source) {
-            (watch.resources, watch.trouble, watch.subscription) = (None, None, None);
-            watch.supply = Supply::Own;
+            watch.subscription = None;
             self.unsubscribed.insert(WatchId(id));
+            if is_stale && watch.resources.is_some() {
+                watch.supply = Supply::Stale;
+                continue;
+            }
+            (watch.resources, watch.trouble, watch.supply) = (None, None, Supply::Own);
             self.loading.insert(WatchId(id));
             self.troubled.remove(&WatchId(id));
             readings.extend(&watch.readings);
@@ -172,8 +182,9 @@ impl Watches {
         ids: &[WatchId],
         sources: &mut Sources,
     ) -> Result<(), SourceError> {
+        let is_consul = sources.config(name).is_some_and(|it| it.has_plugin("consul"));
         let Some(source) = sources.get_or_open(name)? else { return Ok(()) };
-        let selectors = ids.iter().map(|&id| self[id].subscribed_selector());
+        let selectors = ids.iter().map(|&id| self[id].subscribed_selector(is_consul));
         let subscribed = source.store.subscribe_all(selectors);
         for (&id, subscription) in
             ids.iter().zip(subscribed.map_err(|e| SourceError(name.into(), e))?)
@@ -283,8 +294,16 @@ impl Watch {
         Some(self.query_id.as_ref()?.get_or_init(|| query_id(&self.source, &self.selector)))
     }
 
-    fn subscribed_selector(&self) -> Selector {
-        let selector = Selector::clone(&self.selector);
+    /// Consul's backend is told of the data that an empty first answer would replace.
+    fn subscribed_selector(&self, is_consul: bool) -> Selector {
+        let mut selector = Selector::clone(&self.selector);
+        if is_consul && self.resources.as_ref().is_some_and(|all| !all.is_empty()) {
+            selector = match self.supply {
+                Supply::Reclaimed => selector.param("kept", "true"),
+                Supply::Stale => selector.param("kept", "stale"),
+                _ => selector,
+            };
+        }
         if self.keeps_looking { selector.param("watch", "true") } else { selector }
     }
 

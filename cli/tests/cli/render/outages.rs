@@ -67,6 +67,27 @@ fn a_restart_that_loses_everything_is_waited_out() {
 }
 
 #[test]
+fn what_is_held_back_outlasts_a_reload_that_opens_consul_afresh() {
+    let template = "{{ keyOrDefault `a` `gone` }} {{ len services }} {{ len nodes }} \
+                    {{ keyOrDefault `new` `-` }}";
+    let site = Site::with(&[("in", template), ("config", "")]);
+    // So that the new server's indexes are lower.
+    (0..50).for_each(|number| site.consul.put_key("a", (50 - number).to_string()));
+    site.consul.register(&instance("web", "n2", 80, "passing"));
+    let daemon = site.daemon("-config config", &["in:out"]);
+    site.scratch.becomes("out", "1 2 2 -");
+    site.consul.restart();
+    site.put("new", "1", ("out", "1 2 2 1"));
+    daemon.logs("keeps its last data");
+
+    site.scratch.write("config", "consul { transport { dial_timeout = \"9s\" } }");
+    daemon.signal(rustix::process::Signal::HUP);
+    daemon.logs("reloaded");
+    site.put("new", "2", ("out", "1 2 2 2"));
+    site.put("a", "2", ("out", "2 2 2 2"));
+}
+
+#[test]
 fn a_revoked_token_keeps_the_file_until_its_successor_comes() {
     let site = seeded(Options { acls: true, ..Options::default() });
     let token = site.consul.create_token(READER);

@@ -9,10 +9,7 @@ use serde_json::from_str;
 use tokio::sync::Mutex;
 
 use super::{Answer, Api, Ask, Failure, Reach};
-use crate::query::{Params, Query, What};
-
-/// The service that every server registers itself as.
-pub(super) const SERVERS: &str = "consul";
+use crate::query::{Params, Query, SERVERS, What};
 
 /// The last list of services, in lower case, by scope. It is locked while asking, since one answer
 /// serves all who wait.
@@ -67,11 +64,13 @@ impl Api {
         Ok(listings[scope].1.contains(&service.to_lowercase()))
     }
 
-    /// Whether a list has lost all but the servers, which even a new cluster has.
+    /// Whether a list has lost all but the servers, which even a new cluster has. It is taken to
+    /// have had more if nothing is `held`.
     pub(super) async fn is_down_to_servers(
         &self,
         client: &Client,
-        Ask { query, known, .. }: &Ask,
+        query: &Query,
+        held: &[String],
         answer: &Answer,
     ) -> Result<bool, Failure> {
         let (listed, own): (Vec<String>, HashSet<String>) = if query.what == What::Nodes {
@@ -82,8 +81,8 @@ impl Api {
         } else {
             (service_names(answer).collect(), [SERVERS.into()].into())
         };
-        let are_own = |names: &[String]| names.iter().all(|name| own.contains(name));
-        Ok(!listed.is_empty() && are_own(&listed) && !are_own(&known.doubted))
+        let are_own = |all: &[String]| !all.is_empty() && all.iter().all(|it| own.contains(it));
+        Ok(are_own(&listed) && !are_own(held))
     }
 
     /// None if only this request has failed, which says nothing against the answer in question.

@@ -5,9 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use liveconf_core::FaultCode;
 use liveconf_plugin_support::http::{Client, Method, Request};
 
-use super::catalog::SERVERS;
 use super::{Answer, Api, Ask, Failure};
-use crate::query::{Family, Query, What};
+use crate::query::{Family, Query, SERVERS, What};
 
 /// Makes a prefix with nothing under it, whose index is that of all keys.
 const UNUSED_SUFFIX: &str = "~liveconf-index";

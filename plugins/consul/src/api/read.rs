@@ -35,7 +35,7 @@ pub struct Known {
     /// The name of one item, if there are any to lose.
     pub sample: Option<String>,
     /// For a list that always has the servers: what it held before Consul lost its state.
-    pub doubted: Vec<String>,
+    pub doubted: Option<Vec<String>>,
 }
 
 #[derive(Default)]
@@ -87,8 +87,8 @@ impl Api {
         // A watch may not return for long, and a plain read shows first that Consul is back.
         let before = if ask.block.is_some() { self.replacements(client, &ask).await? } else { 0 };
         let mut answer = self.answer(client, &ask).await?;
-        if !ask.known.doubted.is_empty()
-            && Box::pin(self.is_down_to_servers(client, &ask, &answer)).await?
+        if let Some(held) = &ask.known.doubted
+            && Box::pin(self.is_down_to_servers(client, &ask.query, held, &answer)).await?
         {
             answer.body.clear();
         }

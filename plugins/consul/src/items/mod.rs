@@ -10,11 +10,11 @@ use std::time::SystemTime;
 pub use holdings::{Change, Holdings};
 pub use key::KeyHead;
 use serde::Deserialize;
-use serde::de::Error;
+use serde::de::{Error, IgnoredAny};
 use serde_json::value::RawValue;
 use serde_json::{Deserializer, Result, Value, from_str, json};
 
-use crate::query::What;
+use crate::query::{SERVERS, What};
 
 /// A resource, ready to be put.
 #[derive(Default)]
@@ -37,6 +37,20 @@ pub fn has_none(what: &What, body: &str) -> bool {
     let is_wrapped = matches!(what, What::CaRoots | What::ImportedServices | What::NodeServices(_));
     let is_blank = || body.chars().filter(|c| !c.is_whitespace()).nth("null".len()).is_none();
     (is_wrapped || is_blank()) && pieces(what, body).is_ok_and(|pieces| pieces.is_empty())
+}
+
+/// Whether a reply shows a node that has no services, other than by being a server.
+pub fn has_no_services(what: &What, body: &str) -> bool {
+    #[derive(Deserialize)]
+    struct Reply {
+        #[serde(rename = "Services")]
+        services: Option<BTreeMap<String, IgnoredAny>>,
+    }
+
+    matches!(what, What::NodeServices(_))
+        && from_str(body).is_ok_and(|Reply { services }| {
+            services.unwrap_or_default().keys().all(|id| id == SERVERS)
+        })
 }
 
 /// The elements of a JSON array, as they are written.

@@ -174,7 +174,7 @@ impl Mirror {
         let feed = &self.feeds[&id];
         let is_doubted = feed.doubt == Some(Doubt::StateLost) && feed.query.what.lists_servers();
         let known = Known {
-            doubted: feed.holdings.names().take_while(|_| is_doubted).map(String::from).collect(),
+            doubted: is_doubted.then(|| feed.holdings.names().map(String::from).collect()),
             index: feed.index,
             floor: ticket.floor,
             interrupted: feed.answered.is_some_and(|answered| answered < self.interrupted),

@@ -72,6 +72,10 @@ pub struct Feed {
     /// When it was last refused. A watch keeps the rights that it began with.
     pub denied: Tick,
     pub doubt: Option<Doubt>,
+    /// Since when its first answer has had to wait for a [witness](super::kept).
+    pub unjudged_since: Option<Tick>,
+    /// It holds nothing, or only a node with no services of its own.
+    pub is_hollow: bool,
     /// Where its fault is raised.
     pub fault_place: Option<String>,
 
@@ -114,6 +118,8 @@ impl Feed {
             changed: 0,
             denied: 0,
             doubt: None,
+            unjudged_since: None,
+            is_hollow: true,
             fault_place: None,
             cursor: Cursor::default(),
             pace: Pace::default(),

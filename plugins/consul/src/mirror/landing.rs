@@ -13,6 +13,7 @@ use super::dispatch::{Landing, Ticket};
 use super::feed::{Doubt, FeedId, Role, Urgency};
 use super::{Mirror, history_key};
 use crate::api::{Answer, Failure, Reach};
+use crate::items;
 use crate::query::{Family, Query};
 
 /// For the endpoints that cannot block.
@@ -101,6 +102,10 @@ impl Mirror {
             self.request_read(id, Urgency::Now);
             return Ok(());
         }
+        if self.awaits_judgement(id) {
+            return Ok(());
+        }
+        self.continuity.note_answer(ticket);
         let is_replaced = self.note_replacements(&query, answer.replacements);
         if answer.state_lost && !is_replaced {
             self.note_lost_state(&query);
@@ -170,7 +175,8 @@ impl Mirror {
     /// Gives whether the answer held anything new.
     fn accept_data(&mut self, id: FeedId, answer: &Answer) -> Result<bool, Failure> {
         let Some(feed) = self.feeds.get_mut(&id) else { return Ok(false) };
-        if answer.is_empty() {
+        let is_hollow = answer.is_empty() || items::has_no_services(&feed.query.what, &answer.body);
+        if answer.is_empty() || (is_hollow && !feed.is_hollow) {
             // With no write since, only a lost right can have emptied it. For keys, Consul says so.
             if !feed.holdings.is_empty()
                 && answer.index == Some(feed.index)
@@ -192,7 +198,7 @@ impl Mirror {
         let whole = feed.has_new_members();
         let change = feed.holdings.update(&feed.query, &answer.body, whole);
         let change = change.map_err(Failure::malformed)?;
-        feed.doubt = None;
+        (feed.doubt, feed.is_hollow) = (None, is_hollow);
         self.publish(id, &change);
         Ok(change.is_news)
     }
@@ -216,6 +222,7 @@ impl Mirror {
     fn note_lost_state(&mut self, query: &Query) {
         let message = "Consul has lost its state; reading everything again";
         self.host.log(Level::Warn, format_args!("{}: {message}", self.api.settings.endpoint));
+        self.continuity.lost_at = Some(Instant::now());
         let (now, key) = (self.tick(), history_key(query));
         let history = self.history(query);
         (history.highest, history.lost) = (0, now);

@@ -12,6 +12,7 @@ mod dispatch;
 mod failures;
 mod feed;
 mod fold;
+mod kept;
 mod landing;
 mod outbox;
 mod seating;
@@ -36,6 +37,7 @@ use tokio::time::{Instant, sleep_until};
 use self::dispatch::{Landing, Reads};
 use self::failures::Outage;
 use self::feed::{Feed, FeedId, Role, Tick};
+use self::kept::Continuity;
 use self::outbox::Outbox;
 use self::signals::{Group, GroupKey};
 use self::subscriptions::Set;
@@ -75,6 +77,7 @@ pub struct Mirror {
     interrupted: Tick,
     /// How often each datacenter's cluster was replaced, as far as answers have told.
     replacements: HashMap<String, u32>,
+    continuity: Continuity,
     outage: Option<Outage>,
 
     budget: Budget,
@@ -106,6 +109,7 @@ impl Mirror {
             histories: HashMap::default(),
             interrupted: 0,
             replacements: HashMap::default(),
+            continuity: Continuity::default(),
             outage: None,
             draining: 0,
             plan_due: None,

@@ -42,6 +42,9 @@ impl Mirror {
         }
         let feeds: Vec<_> =
             target.queries.into_iter().map(|query| self.feed_for(Role::Data, query)).collect();
+        if let Some(kept) = target.kept {
+            feeds.iter().for_each(|&feed| self.note_kept(feed, kept));
+        }
         let follower = target.each_service.map(|filters| {
             let (name_prefix, services) = (selector.name_prefix, HashMap::default());
             Box::new(Follower { catalog: feeds[0], filters, name_prefix, services })

@@ -1,8 +1,8 @@
 //! Tokens and ACLs.
 
 use liveconf_core::{FaultCode, Selector, Status};
-use liveconf_testkit::Scratch;
 use liveconf_testkit::consul::instance;
+use liveconf_testkit::{Scratch, wait_for};
 
 use crate::scene::*;
 
@@ -98,4 +98,26 @@ fn a_first_result_that_acls_empty_is_not_believed() {
     let counts = ids[..5].iter().map(|&id| scene.names(id).len());
     assert_eq!(Vec::from_iter(counts), [1, 1, 1, 0, 2]);
     assert!(scene.names(ids[5]).contains(&"n1".into()));
+}
+
+#[test]
+fn a_node_whose_services_acls_hide_keeps_them() {
+    let consul = consul_with_acls("");
+    consul.register(&instance("web", "a", 80, "passing"));
+    let token = consul.create_token(&[SERVICES, NODES].join("\n"));
+    let builder =
+        || at(consul.address()).credential("token", &*token.secret).option("wait", "500ms");
+    let (scene, node) = (Scene::open(builder()), Selector::kind("node-services").name("a"));
+    let id = scene.load(node.clone());
+    consul.set_rules(&token, NODES);
+    scene.await_fault(id, FaultCode::Denied, "ACLs");
+    assert_eq!(scene.field(id, "/Services/web/Port"), 80);
+    // One who never saw them may want the node alone.
+    let other = Scene::open(builder());
+    assert_eq!(other.field(other.load(node), "/Node/Node"), "a");
+
+    consul.set_rules(&token, &[SERVICES, NODES].join("\n"));
+    scene.await_live(id);
+    consul.deregister("a", "web");
+    wait_for("the service to go", || scene.field(id, "/Services/web").is_null());
 }

@@ -123,3 +123,38 @@ fn with_no_session_it_works_alone_until_it_gets_one() {
     alone.daemon.logs("leading");
     assert_eq!(alone.said("no session can be held"), 1);
 }
+
+#[test]
+fn a_follower_keeps_its_leaders_data_when_consul_loses_its_state() {
+    let consul = consul(Options::default());
+    // So that the new server's indexes are lower.
+    (0..100).for_each(|number| consul.put_key("a", (100 - number).to_string()));
+    consul.register(&instance("web", "n2", 81, "passing"));
+    let template = r#"{{ keyOrDefault "a" "gone" }} {{ len (service "web") }} {{ len services }}
+        {{- with node "n2" }} {{ len .Services }}{{ end }} {{ keyOrDefault "new" "-" }}"#;
+    let leader = Instance::leader(&consul, template, "");
+    let follower = Instance::start(&consul, template, "");
+    follower.shows("1 1 2 1 -");
+    consul.restart();
+    follower.daemon.logs("keeps its last data");
+    consul.register(&json!({"Node": "n2", "Address": "127.0.0.1"}));
+    consul.put_key("new", "+");
+    leader.shows("1 1 2 1 +");
+    follower.shows("1 1 2 1 +");
+    consul.put_key("a", "2");
+    consul.register(&instance("web", "n3", 80, "passing"));
+    consul.register(&instance("web", "n2", 80, "passing"));
+    follower.shows("2 2 2 1 +");
+}
+
+#[test]
+fn what_went_while_there_was_no_leader_is_gone_for_its_follower() {
+    let consul = consul(Options::default());
+    let template = r#"{{ keyOrDefault "a" "gone" }}"#;
+    let leader = Instance::leader(&consul, template, "");
+    let follower = Instance::start(&consul, template, "");
+    follower.shows("1");
+    drop(leader);
+    consul.delete_key("a");
+    follower.shows("gone");
+}
