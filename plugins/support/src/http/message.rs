@@ -13,6 +13,8 @@ const IN_PATH: &AsciiSet = &IN_QUERY.remove(b'/');
 
 /// How much of an error's body is quoted, in characters.
 const MAX_QUOTE: usize = 200;
+/// A shorter credential may be part of the words by which an error is told.
+const SHORTEST_ECHO: usize = 8;
 
 /// A request to the client's server.
 #[derive(Clone, Default)]
@@ -76,6 +78,18 @@ impl Reply {
     /// How long the server asks to be left alone.
     pub fn retry_after(&self) -> Option<Duration> {
         self.number("retry-after").map(Duration::from_secs)
+    }
+
+    /// A gateway's error page may repeat the request's credentials, and errors are quoted.
+    pub(super) fn withhold_echoes(&mut self, request: &Request) {
+        if self.status.is_success() {
+            return;
+        }
+        let values = request.headers.values().filter(|value| value.is_sensitive());
+        let secrets = values.filter_map(|value| value.to_str().ok()?.rsplit(' ').next());
+        for secret in secrets.filter(|secret| secret.len() >= SHORTEST_ECHO) {
+            self.body = String::from_utf8_lossy(&self.body).replace(secret, "[withheld]").into();
+        }
     }
 
     /// The status and the start of the body, on one line.

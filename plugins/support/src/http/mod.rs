@@ -142,7 +142,8 @@ impl Client {
         };
         let limit = request.max_size.unwrap_or(usize::MAX).min(settings.max_reply_size);
         let body = self.read_body(body, limit).await?;
-        let reply = Reply { status: head.status, headers: head.headers, body };
+        let mut reply = Reply { status: head.status, headers: head.headers, body };
+        reply.withhold_echoes(request);
         if reply.status == StatusCode::TOO_MANY_REQUESTS && reply.complaint().contains(CROWDED_TEXT)
         {
             return Err(Error::TurnedAway(reply.complaint()));
