@@ -11,6 +11,9 @@ use tokio::sync::Mutex;
 use super::{Answer, Api, Ask, Failure, Reach};
 use crate::query::{Params, Query, SERVERS, What};
 
+/// A list of nodes is not read past this many bytes, to learn that it has any.
+const SOME_NODES: usize = 64 << 10;
+
 /// The last list of services, in lower case, by scope. It is locked while asking, since one answer
 /// serves all who wait.
 pub type Listings = Mutex<HashMap<Params, (Moment, HashSet<String>)>>;
@@ -27,7 +30,11 @@ impl Api {
         Ask { query, known, .. }: &Ask,
         empty: &Answer,
     ) -> Result<(), Failure> {
-        let (What::Instances(service), scope) = (&query.what, &query.scope) else { return Ok(()) };
+        let scope = &query.scope;
+        // The list does not say which services Connect can reach.
+        let What::Instances(service) = &query.what else {
+            return self.check_right_to_any_node(client, scope).await;
+        };
         let moment = (known.last_interruption, empty.index.unwrap_or(0));
         if scope.is_imported() || !self.is_listed(client, scope, service, moment).await? {
             return Ok(());
@@ -43,6 +50,23 @@ impl Api {
             return Err(Failure { cause: cause.into(), ..Failure::hidden() });
         }
         Ok(())
+    }
+
+    /// Fails if the token may read no node at all, as every cluster has some.
+    pub(super) async fn check_right_to_any_node(
+        &self,
+        client: &Client,
+        scope: &Params,
+    ) -> Result<(), Failure> {
+        if scope.is_imported() || scope.get("partition").is_some() {
+            return Ok(());
+        }
+        let mut request = Query::new(What::Nodes, scope).request();
+        request.max_size = Some(SOME_NODES);
+        match self.answer_aside(client, request).await? {
+            Some(nodes) if nodes.is_empty() => Err(Failure::hidden()),
+            _ => Ok(()),
+        }
     }
 
     /// By a list that was read after `moment`.

@@ -72,6 +72,7 @@ impl Api {
             // Every catalog lists the servers, and their nodes.
             What::Services => self.check_right_to_service(client, query, SERVERS).await,
             What::Nodes if query.scope.get("partition").is_none() => Err(Failure::hidden()),
+            What::NodeServices(_) => self.check_right_to_any_node(client, &query.scope).await,
             _ => return Ok(false),
         };
         let is_denied = checked.as_ref().is_err_and(|failure| failure.code == FaultCode::Denied);

@@ -76,6 +76,9 @@ impl Answer {
             return Err(Failure::unexpected("the reply has no body"));
         }
         let body = if items::has_none(what, &body) { String::new() } else { body };
+        if body.is_empty() && index.is_none() && what.family() != Family::Other {
+            return Err(Failure::unexpected("the reply is empty, and lacks Consul's index"));
+        }
         Ok(Self { index, body, filtered, ..Self::default() })
     }
 }
@@ -168,8 +171,11 @@ impl Api {
                 kept.push(name);
             }
         }
-        let body = if kept.is_empty() { String::new() } else { Value::from(kept).to_string() };
-        Ok(Answer { body, confirmed: true, ..Answer::default() })
+        // The agent's own is always there, and is out of reach only while it has no leader.
+        if kept.is_empty() {
+            return Err(Failure::unexpected("no datacenter answers"));
+        }
+        Ok(Answer { body: Value::from(kept).to_string(), ..Answer::default() })
     }
 
     async fn is_reachable(&self, client: &Client, datacenter: &str) -> Result<bool, Failure> {

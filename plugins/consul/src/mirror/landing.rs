@@ -20,7 +20,7 @@ use crate::query::{Family, Query};
 const POLL_INTERVAL: Duration = Duration::from_secs(15);
 
 const STATE_LOST: &str = "Consul has lost its state; what it now shows as empty keeps its last \
-                          data until it has some again";
+                          data until it has some again, or this program is restarted";
 
 /// For an answer to a watch: the index that it blocked on, and whether its whole wait passed.
 type Woken = Option<(u64, bool)>;

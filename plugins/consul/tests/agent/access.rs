@@ -84,6 +84,14 @@ fn a_first_result_that_acls_empty_is_not_believed() {
         assert!(scene.names(scene.load(tree(prefix))).is_empty());
     }
 
+    consul.set_rules(&token, SERVICES);
+    let on_nodes = [
+        Selector::kind("node-services").name("a"),
+        Selector::kind("connect-instance").name_prefix("web/"),
+    ];
+    for id in scene.subscribe_all(on_nodes).unwrap() {
+        scene.await_fault(id, FaultCode::Denied, "ACLs");
+    }
     // Its own node alone, as an agent's token has it.
     consul.set_rules(&token, &[SERVICES, r#"node "n1" { policy = "read" }"#].join("\n"));
     let passing = scene.subscribe(instances("WEB").param("passing", "true")).unwrap();

@@ -104,6 +104,7 @@ fn bad_replies_keep_the_data() {
         (ok(""), FaultCode::Unavailable, "no body"),
         (ok("{}"), FaultCode::Unavailable, "not Consul's JSON"),
         (ok(r#"[{"Node":"b"},{"Node":7}]"#), FaultCode::Unavailable, "not Consul's JSON"),
+        (Response::new(200, "null"), FaultCode::Unavailable, "lacks Consul's index"),
         (Response::new(404, ""), FaultCode::Invalid, "404"),
         (Response::new(301, "").header("location", "/elsewhere"), FaultCode::Invalid, "301"),
         (Response::new(429, ""), FaultCode::Unavailable, "429"),
@@ -246,4 +247,25 @@ fn a_right_that_returns_just_after_an_empty_tree_does_not_confirm_it() {
     let id = scene.subscribe(Selector::kind("key").name_prefix("app/")).unwrap();
     scene.await_names(id, &["app/a", "app/b"]);
     assert_eq!(scene.snapshot().revision(), 2, "it was emptied in between");
+}
+
+#[test]
+fn a_token_that_a_gateway_repeats_is_left_out_of_the_fault() {
+    let (mock, _answer) = scripted(Response::new(502, "0000-hunter2 and dXNlcjpodW50ZXIy refused"));
+    let builder = at(mock.address()).credential("token", "0000-hunter2");
+    let scene = Scene::open(builder.credential("auth", "user:hunter2"));
+    let id = scene.subscribe(key("a")).unwrap();
+    scene.await_fault(id, FaultCode::Unavailable, "Gateway: [withheld] and [withheld] refused");
+}
+
+#[test]
+fn the_reachable_datacenters_are_never_none() {
+    let mock = Mock::start(|request| match &*request.path {
+        "/v1/catalog/datacenters" => Response::json(&json!(["dc1"])),
+        _ => Response::new(500, "No cluster leader"),
+    });
+    let scene = Scene::open(at(mock.address()));
+    let id = scene.subscribe(Selector::kind("datacenter").param("reachable", "true")).unwrap();
+    scene.await_fault(id, FaultCode::Unavailable, "no datacenter answers");
+    assert_eq!(scene.status(id), Status::Syncing);
 }
