@@ -139,7 +139,6 @@ impl Board {
 
     /// Tells the store of each change. A wave of replies makes few revisions, and so few renders.
     pub async fn run(&self, context: &Context) {
-        let origin = context.settings.endpoint.to_string();
         loop {
             self.changed.notified().await;
             let deadline = Instant::now() + GATHER_FOR;
@@ -147,20 +146,25 @@ impl Board {
             while context.api.is_busy() && Instant::now() < deadline {
                 sleep(GATHER_STEP).await;
             }
-            let unsent: Vec<_> = {
-                let Posts { by_query, unsent, .. } = &mut *self.posts.lock();
-                unsent.drain().filter_map(|query| by_query.get(&query).cloned()).collect()
-            };
-            if unsent.is_empty() {
-                continue;
-            }
-            let batch = context.host.batch();
-            for post in unsent {
-                let state = post.state.lock().clone();
-                write(&batch, &post.query, &state, &origin);
-            }
-            batch.commit();
+            self.send(context);
         }
+    }
+
+    /// Tells the store of the changes so far.
+    pub fn send(&self, context: &Context) {
+        let unsent: Vec<_> = {
+            let Posts { by_query, unsent, .. } = &mut *self.posts.lock();
+            unsent.drain().filter_map(|query| by_query.get(&query).cloned()).collect()
+        };
+        if unsent.is_empty() {
+            return;
+        }
+        let (batch, origin) = (context.host.batch(), context.settings.endpoint.to_string());
+        for post in unsent {
+            let state = post.state.lock().clone();
+            write(&batch, &post.query, &state, &origin);
+        }
+        batch.commit();
     }
 }
 

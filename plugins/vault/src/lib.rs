@@ -16,10 +16,13 @@ mod signal;
 mod token;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use liveconf_core::backend::{Backend, BoxError, Config, Host, Level, Subscription};
 use liveconf_core::{Fault, SubscriptionId};
 use liveconf_plugin_support::Tasks;
+use tokio::sync::{broadcast, mpsc};
+use tokio::time::timeout;
 
 use crate::api::Api;
 use crate::board::Board;
@@ -31,6 +34,9 @@ use crate::token::Tokens;
 
 liveconf_core::export_backend!(vault, Vault::open);
 
+/// How long the action `reread` waits for answers. Later ones still go to the store.
+const REREAD_PATIENCE: Duration = Duration::from_secs(3);
+
 /// What the tasks share.
 struct Context {
     host: Host,
@@ -40,6 +46,8 @@ struct Context {
     tokens: Tokens,
     mounts: Mounts,
     board: Board,
+    /// Asks each feed to read again. It drops what it is sent once it has posted the outcome.
+    rereads: broadcast::Sender<mpsc::Sender<()>>,
 }
 
 struct Vault {
@@ -62,6 +70,7 @@ impl Vault {
             tokens: Tokens::default(),
             mounts: Mounts::default(),
             board: Board::default(),
+            rereads: broadcast::Sender::new(1),
             settings,
         });
         let shared = context.clone();
@@ -101,5 +110,19 @@ impl Backend for Vault {
         if let Some(founder) = self.context.board.leave(id) {
             self.tasks.cancel(founder);
         }
+    }
+
+    fn call(&self, action: &str, _: &[u8]) -> Result<Vec<u8>, BoxError> {
+        if action != "reread" {
+            return Err("the only action of vault:// is reread".into());
+        }
+        let context = self.context.clone();
+        self.tasks.wait_for(async move {
+            let (receipt, mut receipts) = mpsc::channel(1);
+            drop(context.rereads.send(receipt));
+            let _ = timeout(REREAD_PATIENCE, receipts.recv()).await;
+            context.board.send(&context);
+        })?;
+        Ok(b"{}".into())
     }
 }

@@ -1,6 +1,7 @@
 //! Finds the mount of a path, once for each mount, and asks it in the form that it takes.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use liveconf_core::FaultCode;
 use liveconf_core::json::{as_text, at_path};
@@ -15,6 +16,9 @@ use crate::token::Token;
 
 /// How many parts a mount's path may have, when it has to be guessed.
 const DEEPEST_GUESS: usize = 4;
+
+/// Their replies are the data alone, as those of `.well-known` paths are.
+const BARE: [&str; 5] = ["sys/health", "sys/init", "sys/leader", "sys/seal-status", "sys/unseal"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Engine {
@@ -37,11 +41,25 @@ impl Engine {
     }
 }
 
+/// Tells a KV mount from a later one at the same path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct MountId(u64);
+
+impl MountId {
+    /// From a mount's details.
+    pub fn of(details: &str) -> Option<Self> {
+        let accessor =
+            at_path(details, "accessor").filter(|_| Engine::of(details) != Engine::Other)?;
+        Some(Self(BuildHasherDefault::<DefaultHasher>::new().hash_one(accessor)))
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Mount {
     pub engine: Engine,
     /// The length of its path, with the final slash.
     pub length: usize,
+    id: Option<MountId>,
 }
 
 impl Mount {
@@ -72,29 +90,34 @@ impl Mount {
 #[derive(Default)]
 pub struct Mounts {
     /// By path, with when each was found. An unknown one stands for a single folder.
-    known: Mutex<HashMap<String, (Engine, Moment)>>,
+    known: Mutex<HashMap<String, (Mount, Moment)>>,
     /// Held while asking, since one answer may serve all who wait.
     asking: tokio::sync::Mutex<Option<(Moment, Failure)>>,
 }
 
 impl Mounts {
-    pub fn learn(&self, path: &str, engine: Engine) -> Mount {
+    pub fn learn(&self, path: &str, engine: Engine, id: Option<MountId>) -> Mount {
         let mut known = self.known.lock();
         if engine != Engine::Unknown {
             // Mounts never overlap, so these are gone.
             known.retain(|other, _| !other.starts_with(path) && !path.starts_with(other.as_str()));
         }
-        known.insert(path.into(), (engine, Moment::now()));
-        Mount { engine, length: path.len() }
+        let mount = Mount { engine, length: path.len(), id };
+        known.insert(path.into(), (mount, Moment::now()));
+        mount
+    }
+
+    pub fn id_of(&self, path: &str) -> Option<MountId> {
+        self.recall(path, Moment::default())?.id
     }
 
     fn recall(&self, path: &str, since: Moment) -> Option<Mount> {
         let known = self.known.lock();
         let whole = format!("{path}/");
         whole.match_indices('/').find_map(|(at, _)| {
-            let &(engine, found) = known.get(&whole[..=at])?;
-            let applies = engine != Engine::Unknown || at + 1 == folder(path).len();
-            (applies && found >= since).then_some(Mount { engine, length: at + 1 })
+            let &(mount, found) = known.get(&whole[..=at])?;
+            let applies = mount.engine != Engine::Unknown || at + 1 == folder(path).len();
+            (applies && found >= since).then_some(mount)
         })
     }
 }
@@ -145,7 +168,12 @@ impl Context {
             wrap_ttl: self.settings.wrap_ttl.as_ref().filter(|_| query.verb != Verb::List),
             ..Call::look(query.verb, &route)
         };
-        Ok((self.call(&call, token).await?, mount.engine))
+        let mut answer = self.call(&call, token).await?;
+        let is_bare = BARE.contains(&path) || path.contains("/.well-known/");
+        if is_bare && answer.json != "{}" && answer.field("request_id").is_none() {
+            answer.json = format!(r#"{{"data":{}}}"#, answer.json);
+        }
+        Ok((answer, mount.engine))
     }
 
     /// The mount of a path, as found no earlier than `since`.
@@ -164,8 +192,8 @@ impl Context {
         let found =
             match self.call(&Call::get(&format!("sys/internal/ui/mounts/{path}")), token).await {
                 Ok(answer) => answer.text("data.path").and_then(|mount| {
-                    let engine = Engine::of(answer.field("data")?);
-                    Some(self.mounts.learn(own_part(&mount, path)?, engine))
+                    let (mount, details) = (own_part(&mount, path)?, answer.field("data")?);
+                    Some(self.mounts.learn(mount, Engine::of(details), MountId::of(details)))
                 }),
                 Err(failure) if failure.reason == Reason::Down => {
                     *last_failure = Some((Moment::now(), failure.clone()));
@@ -177,11 +205,11 @@ impl Context {
         Ok(found.unwrap_or_else(|| {
             // What was known may have been unmounted.
             let mut known = self.mounts.known.lock();
-            known.retain(|mount, (engine, _)| {
-                *engine == Engine::Unknown || !path.starts_with(mount.as_str())
+            known.retain(|at, (mount, _)| {
+                mount.engine == Engine::Unknown || !path.starts_with(at.as_str())
             });
             drop(known);
-            self.mounts.learn(folder(path), Engine::Unknown)
+            self.mounts.learn(folder(path), Engine::Unknown, None)
         }))
     }
 
@@ -189,7 +217,7 @@ impl Context {
     async fn guess(&self, verb: Verb, path: &str, token: &Token) -> Result<Option<Mount>, Failure> {
         let mut likely = None;
         for (at, _) in path.match_indices('/').take(DEEPEST_GUESS) {
-            let mount = Mount { engine: Engine::Kv2, length: at + 1 };
+            let mount = Mount { engine: Engine::Kv2, length: at + 1, id: None };
             let is_proved = match self
                 .call(&Call::look(verb, &mount.route(verb, path)), token)
                 .await
@@ -203,7 +231,7 @@ impl Context {
                 Err(failure) => failure.reason == Reason::Removed,
             };
             if is_proved {
-                return Ok(Some(self.mounts.learn(&path[..=at], Engine::Kv2)));
+                return Ok(Some(self.mounts.learn(&path[..=at], Engine::Kv2, None)));
             }
         }
         Ok(likely)

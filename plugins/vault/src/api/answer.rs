@@ -27,6 +27,14 @@ impl Answer {
         }
     }
 
+    /// Refuses a reply that lacks a field which Vault always gives.
+    pub fn with(self, path: &str) -> Result<Self, Failure> {
+        match self.field(path) {
+            Some(_) => Ok(self),
+            None => Err(Failure::new(Reason::Down, format!("the reply has no {path}"))),
+        }
+    }
+
     /// The JSON text of a field that is not null.
     pub fn field(&self, path: &str) -> Option<&str> {
         at_path(&self.json, path).filter(|json| *json != "null")

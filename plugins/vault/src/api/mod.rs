@@ -221,7 +221,11 @@ impl Context {
             }
             return Err(failure);
         }
-        let is_bare = call.body.is_some() || reply.status == StatusCode::NO_CONTENT;
-        Answer::new(if is_bare && reply.body.is_empty() { b"{}".into() } else { reply.body }, asked)
+        match reply.body.trim_ascii() {
+            _ if reply.status == StatusCode::NO_CONTENT => Answer::new(b"{}".into(), asked),
+            // Vault has a 204 for this, so it is a gateway's.
+            b"" | b"{}" => Err(Failure::new(Reason::Down, "the reply is empty")),
+            _ => Answer::new(reply.body, asked),
+        }
     }
 }

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::api::{Answer, Failure, Reason};
 use crate::clock::Moment;
 use crate::mounts::Engine;
-use crate::query::Verb;
+use crate::query::{Query, Verb};
 use crate::schedule::{self, Term};
 use crate::settings::Settings;
 use crate::token::{self, Token};
@@ -35,12 +35,14 @@ pub struct Held {
     pub renewal: Option<(Renewal, Term)>,
     /// The token whose end takes it along.
     pub owner: Option<Arc<Token>>,
+    /// Whether Vault made it for this request, and so would make another for the next.
+    pub is_issued: bool,
 }
 
 impl Held {
     pub fn new(
         answer: &Answer,
-        verb: Verb,
+        &Query { verb, ref path, .. }: &Query,
         engine: Engine,
         token: &Arc<Token>,
         old: Option<&Self>,
@@ -57,12 +59,12 @@ impl Held {
         let leased = stated.filter(|_| lease.is_some() || login.is_some());
         let life = [leased, own_life, answer.time("wrap_info.ttl")].into_iter().flatten().min();
 
-        let renewal = match (login, lease) {
+        let renewal = match (&login, &lease) {
             (Some(login), _) if answer.is_true("auth.renewable") => {
-                token::header(&login).ok().map(Renewal::Token)
+                token::header(login).ok().map(Renewal::Token)
             }
             (None, Some(lease)) if answer.is_true("renewable") && own_life.is_none() => {
-                Some(Renewal::Lease(lease))
+                Some(Renewal::Lease(lease.clone()))
             }
             _ => None,
         };
@@ -90,7 +92,11 @@ impl Held {
             }
             _ => Some(after(stated.unwrap_or(settings.default_lease))),
         };
-        Ok(Self { body, end, due, renewal, owner: is_owned.then(|| token.clone()) })
+        let is_issued = lease.is_some()
+            || login.is_some()
+            || life.is_some()
+            || !is_kv && is_minted(answer, path);
+        Ok(Self { body, end, due, renewal, owner: is_owned.then(|| token.clone()), is_issued })
     }
 
     pub fn can_renew(&self, token: &Arc<Token>) -> bool {
@@ -116,7 +122,18 @@ impl Held {
 }
 
 fn is_blank(answer: &Answer) -> bool {
-    ["data", "auth", "wrap_info"].iter().all(|field| answer.field(field).is_none())
+    !has_substance(&answer.json)
+}
+
+fn has_substance(reply: &str) -> bool {
+    ["data", "auth", "wrap_info"].iter().any(|it| at_path(reply, it).is_some_and(|it| it != "null"))
+}
+
+/// Reads that issue with no lease: a password from a policy, an identity token, an OAuth token.
+fn is_minted(answer: &Answer, path: &str) -> bool {
+    let has = |field| answer.field(field).is_some();
+    path.starts_with("sys/policies/password/") && path.ends_with("/generate")
+        || has("data.token") && (has("data.ttl") || has("data.token_ttl"))
 }
 
 /// The life of a certificate or of an AppRole's secret ID, which need have no lease.
@@ -132,6 +149,12 @@ fn life_in_data(answer: &Answer) -> Option<Duration> {
 pub fn body(answer: &Answer, verb: Verb, old: Option<&Arc<str>>) -> Result<Arc<str>, Failure> {
     if verb != Verb::Write && is_blank(answer) {
         return Err(Failure::new(Reason::Garbled, "the reply holds no secret"));
+    }
+    // Vault's own blank reply is a 204 or has an id, and even that cannot stand in for a credential.
+    let is_vaults = answer.json == "{}" || answer.field("request_id").is_some();
+    let had_substance = || old.and_then(|old| at_path(old, "spec")).is_some_and(has_substance);
+    if is_blank(answer) && (!is_vaults || had_substance()) {
+        return Err(Failure::new(Reason::Down, "the reply to the write holds nothing"));
     }
     let is_same = |old: &&Arc<str>| {
         let spec = at_path(old, "spec").unwrap_or_default();

@@ -16,6 +16,7 @@ use crate::Context;
 use crate::api::{Call, Failure, Reason};
 use crate::board::{Entry, Post};
 use crate::clock::Moment;
+use crate::mounts::MountId;
 use crate::query::Verb;
 use crate::schedule;
 use crate::token::Token;
@@ -29,7 +30,10 @@ pub async fn run(context: Arc<Context>, post: Arc<Post>) {
         entries: Vec::new(),
         backoff,
         absences: 0,
+        has_found: false,
+        home: None,
     };
+    let (mut rereads, mut receipt) = (context.rereads.subscribe(), None);
     loop {
         let token = context.tokens.current().await;
         let outcome = match &token {
@@ -42,12 +46,23 @@ pub async fn run(context: Arc<Context>, post: Arc<Post>) {
             Ok(due) => due,
             Err(failure) => feed.failed(&failure),
         };
+        drop(receipt.take());
+        let may_reread = post.query.verb != Verb::Write
+            && (is_failing || feed.held.as_ref().is_none_or(|held| !held.is_issued));
+        let reread = async {
+            loop {
+                if let Some(receipt) = rereads.recv().await.ok().filter(|_| may_reread) {
+                    break receipt;
+                }
+            }
+        };
         let follows_token =
             is_failing || feed.held.as_ref().is_some_and(|held| held.owner.is_some());
         select! {
             () = context.clock.until(due) => {}
             () = context.tokens.changed_from(token.as_ref().ok()), if follows_token => {}
             () = post.needed.notified(), if is_failing => {}
+            asked = reread => receipt = Some(asked),
         }
     }
 }
@@ -61,6 +76,10 @@ struct Feed<'a> {
     entries: Vec<Entry>,
     backoff: Backoff,
     absences: u32,
+    /// Whether the last answer held anything.
+    has_found: bool,
+    /// The KV mount in which it last found something.
+    home: Option<MountId>,
 }
 
 impl Feed<'_> {
@@ -74,7 +93,7 @@ impl Feed<'_> {
             self.show_held()
         } else {
             let _turn = self.context.api.turns.acquire().await;
-            Box::pin(self.fetch(token, since)).await?
+            Box::pin(self.fetch(token, since)).await.map_err(|failure| self.weigh(failure))?
         };
         self.backoff.reset();
         self.absences = 0;
@@ -87,41 +106,48 @@ impl Feed<'_> {
         since: Moment,
     ) -> Result<Option<Moment>, Failure> {
         let (context, query) = (self.context, &*self.post.query);
+        let end = self.held.as_ref().and_then(|old| old.end);
+        // A look at the mount keeps `home` current. Polls share one, unless there was an outage.
+        let mount_since = match query.verb {
+            Verb::Write => Some(since),
+            _ if self.backoff.failures() > 0 => self.home.map(|_| since),
+            _ => self.home.map(|_| since - context.settings.default_lease / 10),
+        };
+        if let Some(since) = mount_since {
+            context.in_time(end, context.mount(&query.path, token, since)).await?;
+        }
         let mut trouble = None;
         match query.verb {
             Verb::Read | Verb::Write => {
-                let old = self.held.as_ref();
-                let end = old.and_then(|old| old.end);
                 let (answer, engine) = if query.verb == Verb::Write {
-                    // A write that is under way is never given up, but the look at its mount may be.
-                    context.in_time(end, context.mount(&query.path, token, since)).await?;
+                    // A write that is under way is never given up.
                     context.ask(query, token, since).await?
                 } else {
                     context.in_time(end, context.ask(query, token, since)).await?
                 };
-                self.held =
-                    Some(Held::new(&answer, query.verb, engine, token, old, &context.settings)?);
+                let old = self.held.as_ref();
+                self.held = Some(Held::new(&answer, query, engine, token, old, &context.settings)?);
+                self.note_answer(true)?;
                 return Ok(self.show_held());
             }
             Verb::List => {
                 let keys = match context.keys(query, token, since).await {
-                    // A mount that goes away does not empty what was listed in it.
-                    Err(failure)
-                        if failure.reason == Reason::NoMount
-                            && self.entries.iter().all(is_empty_listing) =>
-                    {
+                    Err(failure) if failure.reason == Reason::NoMount && !self.has_found => {
                         Vec::new()
                     }
                     outcome => outcome?,
                 };
+                self.note_answer(!keys.is_empty())?;
                 self.entries = vec![Entry {
                     name: query.path.clone(),
-                    body: listing(&keys).into(),
+                    body: json!({ "spec": { "keys": keys } }).to_string().into(),
                     expires: None,
                 }];
             }
             Verb::Walk => {
-                (self.entries, trouble) = context.walk(&query.path, token, &self.entries).await?
+                let walked = context.walk(&query.path, token, &self.entries).await?;
+                self.note_answer(!walked.0.is_empty())?;
+                (self.entries, trouble) = walked;
             }
         }
         let retry = trouble
@@ -133,6 +159,33 @@ impl Feed<'_> {
             trouble.map(|it| (it.code(), it.cause)),
         );
         Ok(Some(Moment::now() + retry.unwrap_or_else(|| self.poll_period())))
+    }
+
+    /// Refuses an empty answer from another mount than the one that gave something, as from a Vault
+    /// that has lost its state.
+    fn note_answer(&mut self, has_found: bool) -> Result<(), Failure> {
+        let mount = self.context.mounts.id_of(&self.post.query.path);
+        if has_found {
+            self.home = mount.or(self.home);
+        } else if self.has_found && self.home.is_some() && mount != self.home {
+            let cause = "the mount was replaced, and the new one has nothing at this path";
+            return Err(Failure::new(Reason::Down, cause));
+        }
+        self.has_found = has_found;
+        Ok(())
+    }
+
+    /// What went with its mount was not deleted, so it is out of reach and not absent.
+    fn weigh(&mut self, failure: Failure) -> Failure {
+        match failure.reason {
+            Reason::NoMount if self.has_found => Failure { reason: Reason::Down, ..failure },
+            Reason::Missing => self.note_answer(false).err().unwrap_or(failure),
+            Reason::Removed => {
+                self.has_found = false;
+                failure
+            }
+            _ => failure,
+        }
     }
 
     /// Whether the lease was extended. If not, it has to be replaced.
@@ -154,7 +207,7 @@ impl Feed<'_> {
                 (context.in_time(end, context.send(&call, Some(own))).await, "auth.lease_duration")
             }
         };
-        match outcome {
+        match outcome.and_then(|answer| answer.with(field)) {
             Ok(answer) => Ok(held.extend(answer.asked, answer.time(field))),
             Err(failure) if failure.code() == FaultCode::Unavailable => {
                 Err(failure.while_trying("renew the lease"))
@@ -205,12 +258,4 @@ impl Feed<'_> {
         };
         Some(Moment::now() + schedule::pause(pause, left))
     }
-}
-
-fn listing(keys: &[String]) -> String {
-    json!({ "spec": { "keys": keys } }).to_string()
-}
-
-fn is_empty_listing(entry: &Entry) -> bool {
-    *entry.body == listing(&[])
 }

@@ -12,7 +12,7 @@ use crate::Context;
 use crate::api::{Call, Failure, Reason};
 use crate::board::Entry;
 use crate::clock::Moment;
-use crate::mounts::{Engine, folder};
+use crate::mounts::{Engine, MountId, folder};
 use crate::query::{Query, Verb, is_plain};
 use crate::token::Token;
 
@@ -141,7 +141,7 @@ impl Context {
         for_each_member(answer.field("data.secret").unwrap_or_default(), |path, details| {
             let engine = Engine::of(details);
             if engine != Engine::Other && path.starts_with(prefix) && path.ends_with('/') {
-                let mount = self.mounts.learn(&path, engine);
+                let mount = self.mounts.learn(&path, engine, MountId::of(details));
                 roots.push((path.into(), (engine == Engine::Kv2).then_some(mount.length)));
             }
         });

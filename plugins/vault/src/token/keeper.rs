@@ -55,8 +55,7 @@ impl Keeper<'_> {
             match redeemed {
                 Ok(header) => {
                     let token = self.adopt(Some(header));
-                    let life =
-                        Life { renewable: self.context.settings.renews_token(), ..Life::default() };
+                    let life = Life::new(None, self.context.settings.renews_token());
                     select! { () = changed => {}, () = self.maintain(&token, life, false) => {} }
                 }
                 Err(failure) => {
@@ -79,8 +78,7 @@ impl Keeper<'_> {
                         answer.time("auth.lease_duration").map(|it| Term::new(answer.asked, it));
                     let renewable =
                         self.context.settings.renews_token() && answer.is_true("auth.renewable");
-                    self.maintain(&token, Life { term, renewable, has_answered: false }, true)
-                        .await;
+                    self.maintain(&token, Life::new(term, renewable), true).await;
                     // Tokens that die as soon as they are issued must not make a flood.
                     let gap = between_logins.next(None);
                     answer.asked + term.map_or(gap, |term| gap.min(term.full / 2))
@@ -125,7 +123,7 @@ impl Keeper<'_> {
                 return;
             }
             checked = Moment::now();
-            let renew = is_due && life.renewable;
+            let (renew, was_unknown) = (is_due && life.renewable, life.is_unknown());
             match life.examine(self.context, token, renew).await {
                 Ok(()) => {
                     self.backoff.reset();
@@ -142,7 +140,7 @@ impl Keeper<'_> {
                             format!("it cannot be renewed further; {left}"),
                         )
                     }));
-                    if is_due {
+                    if is_due || was_unknown && !life.is_unknown() {
                         due = life.next(replaceable).filter(|_| !settings.once);
                     }
                     is_failing = false;

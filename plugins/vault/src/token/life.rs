@@ -12,17 +12,28 @@ use crate::schedule::Term;
 
 /// However many requests are refused, the token is checked no more often than this.
 pub const CHECK_GAP: Duration = Duration::from_secs(1);
+const LONGEST_GAP: Duration = Duration::from_mins(5);
 
 /// What is known of a token's life.
-#[derive(Default)]
 pub struct Life {
     pub term: Option<Term>,
     pub renewable: bool,
     /// Whether it has been allowed to ask about itself. If so, a refusal means that it is dead.
     pub has_answered: bool,
+    /// When it was first examined.
+    since: Moment,
 }
 
 impl Life {
+    pub fn new(term: Option<Term>, renewable: bool) -> Self {
+        Self { term, renewable, has_answered: false, since: Moment::now() }
+    }
+
+    /// Whether it is to be renewed, but every request about it has been refused.
+    pub fn is_unknown(&self) -> bool {
+        self.renewable && self.term.is_none() && !self.has_answered
+    }
+
     /// Renews a token or looks it up, and notes what that tells of its life.
     pub async fn examine(
         &mut self,
@@ -34,7 +45,9 @@ impl Life {
             return Ok(());
         }
         let is_renewable = self.renewable && !renew;
-        match context.send(&Call::get("auth/token/lookup-self"), token.header.as_ref()).await {
+        let looked_up =
+            context.send(&Call::get("auth/token/lookup-self"), token.header.as_ref()).await;
+        match looked_up.and_then(|answer| answer.with("data")) {
             // The refusal may have been the last of a gateway's outage.
             Ok(answer)
                 if renew
@@ -51,6 +64,8 @@ impl Life {
             Err(failure) if failure.reason == Reason::Forbidden && self.has_answered => {
                 return Err(Failure::new(Reason::DeadToken, "the token is expired or revoked"));
             }
+            // It may lack both rights, which is no fault, or a gateway may refuse all for now.
+            Err(failure) if is_refusal(&failure) && self.is_unknown() => return Ok(()),
             Err(failure) if is_refusal(&failure) && !self.has_answered => {}
             Err(failure) => return Err(failure),
         }
@@ -62,7 +77,9 @@ impl Life {
     /// Gives false if it is refused.
     async fn renew(&mut self, context: &Context, token: &Token) -> Result<bool, Failure> {
         let call = Call::put("auth/token/renew-self", json!({}));
-        match context.in_time(token.end(), context.send(&call, token.header.as_ref())).await {
+        let renewed =
+            context.in_time(token.end(), context.send(&call, token.header.as_ref())).await;
+        match renewed.and_then(|answer| answer.with("auth")) {
             Ok(answer) => {
                 self.note(token, &answer, "auth.lease_duration");
                 Ok(true)
@@ -86,7 +103,12 @@ impl Life {
 
     /// When to attend to the token next.
     pub fn next(&self, replaceable: bool) -> Option<Moment> {
-        let (term, now) = (self.term?, Moment::now());
+        let now = Moment::now();
+        if self.is_unknown() {
+            // Ever more seldom, since each refusal is a line in Vault's audit log.
+            return Some(now + ((now - self.since) / 4).clamp(CHECK_GAP, LONGEST_GAP));
+        }
+        let term = self.term?;
         if replaceable || self.renewable && !term.is_last() {
             return Some(term.due(fastrand::f64()));
         }

@@ -143,8 +143,42 @@ fn polling_shows_only_real_changes_and_follows_a_mount_that_changes_version() {
     scene.await_change(one, "/data/data/v", &Value::Null);
 
     vault.admin.send("DELETE", "/v1/sys/mounts/kv", None).unwrap();
-    scene.await_fault(keys, Absent, "nothing is mounted");
+    scene.await_fault(keys, Unavailable, "nothing is mounted");
     assert_eq!(scene.field(keys, "/keys"), json!(["a", "b"]));
+}
+
+#[test]
+fn what_went_with_its_mount_is_kept_but_what_is_deleted_is_not() {
+    let vault = Vault::start(&[]);
+    vault.mount_kv("kv", 1);
+    vault.put("kv/app/a", &json!({"v": 1}));
+    let scene = Scene::open(as_root(vault.address()).option("default-lease-duration", "400ms"));
+    let optional = secret("kv/app/a").param("optional", "true");
+    let ids @ [one, keys, walk] =
+        [optional, listing("kv/app"), Selector::all().name_prefix("kv/app/")]
+            .map(|it| scene.load(it));
+    let shown =
+        || (scene.field(one, "/data/v"), scene.field(keys, "/keys"), scene.names(walk).len());
+
+    // A moved mount keeps its data, so no read can meet it half emptied.
+    vault.put("sys/remount", &json!({"from": "kv", "to": "moved"}));
+    for id in ids {
+        scene.await_fault(id, Unavailable, "mount");
+    }
+    assert_eq!(shown(), (json!(1), json!(["a"]), 1));
+    wait_for("the path to be free", || {
+        vault.admin.send("PUT", "/v1/sys/mounts/kv", Some(&json!({"type": "kv"}))).is_ok()
+    });
+    for id in ids {
+        scene.await_fault(id, Unavailable, "the mount was replaced");
+    }
+    assert_eq!(shown(), (json!(1), json!(["a"]), 1));
+
+    vault.put("kv/app/a", &json!({"v": 2}));
+    ids.into_iter().for_each(|id| scene.await_live(id));
+    assert_eq!(shown(), (json!(2), json!(["a"]), 1));
+    vault.admin.send("DELETE", "/v1/kv/app/a", None).unwrap();
+    wait_for("the deletion", || shown() == (Value::Null, json!([]), 0));
 }
 
 #[test]

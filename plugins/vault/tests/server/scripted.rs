@@ -1,6 +1,7 @@
 //! What a single community server cannot be made to do.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use liveconf_core::FaultCode::{Absent, Unavailable};
@@ -134,6 +135,31 @@ fn a_write_is_retried_only_if_no_reply_came() {
 }
 
 #[test]
+fn a_blank_reply_to_a_write_replaces_no_credential() {
+    // Only a 204 can be Vault's, and so be a first answer.
+    for (status, body, first) in
+        [(200, "", 0), (200, "{}", 0), (200, r#"{"up":1}"#, 0), (204, "", 1)]
+    {
+        let is_mended = Arc::new(AtomicBool::new(false));
+        let mended = is_mended.clone();
+        let mock = engine("e/", "other", move |number, _| match number {
+            _ if number == 1 - first => {
+                Response::json(&json!({"data": {"number": "old"}, "lease_duration": 1}))
+            }
+            _ if mended.load(Relaxed) => numbered(number),
+            _ => Response::new(status, body),
+        });
+        let scene = open(&mock);
+        let id = scene.load(write("e/w"));
+        assert_eq!(scene.field(id, "/data/number"), "old", "{status} {body}");
+        scene.await_fault(id, Unavailable, "the reply");
+        assert_eq!(scene.field(id, "/data/number"), "old");
+        is_mended.store(true, Relaxed);
+        wait_for("a new credential", || scene.field(id, "/data/number").is_number());
+    }
+}
+
+#[test]
 fn lives_that_are_stated_outside_a_renewable_lease_are_followed() {
     let replies = [
         json!({"data": {"rotation_period": 3600, "ttl": 1}}),
@@ -185,14 +211,15 @@ fn redirects_can_be_turned_off() {
 #[test]
 fn renewal_outlasts_a_recovery_secondary_and_a_gateway_that_refuses_all() {
     let secondary = r#"{"errors":["path disabled in replication DR secondary mode"]}"#;
-    for (status, body) in [(400, secondary), (472, ""), (403, "<html>"), (421, "")] {
-        // A refused renewal is followed by a lookup, and the outage may end after either.
-        for last in [3, 4] {
+    for (status, body) in [(400, secondary), (472, ""), (403, "<html>"), (421, ""), (204, "")] {
+        // A refused renewal is followed by a lookup, and the outage may end after either. It may
+        // also be there from the start.
+        for (first, last) in [(1, 3), (1, 4), (0, 1)] {
             let seen = AtomicUsize::new(0);
             let alive =
                 json!({"auth": {"lease_duration": 1}, "data": {"ttl": 1, "renewable": true}});
             let mock =
-                Mock::start(move |_| match (1..=last).contains(&seen.fetch_add(1, Relaxed)) {
+                Mock::start(move |_| match (first..=last).contains(&seen.fetch_add(1, Relaxed)) {
                     true => Response::new(status, body),
                     false => Response::json(&alive),
                 });
