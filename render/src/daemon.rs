@@ -159,8 +159,7 @@ impl<'a> Daemon<'a> {
         debug!(target: "cli", "received {signal}");
         let config = self.runner.config();
         if config.reload_signal == Some(signal) {
-            // A single run that is over has nothing left to reload.
-            if self.stopping.is_none() && !(config.once && self.has_launched) {
+            if self.stopping.is_none() {
                 self.reload();
             }
         } else if config.kill_signal == Some(signal) {

@@ -47,9 +47,12 @@ impl Child {
         }
     }
 
-    /// A stopped child acts on no signal until it continues.
+    /// A stopped child acts on no signal until it continues. One that runs is spared this signal,
+    /// which it may trap.
     pub fn wake(&self) {
-        self.send(system::Signal::CONT);
+        if group::may_be_stopped(self.pid()) {
+            self.send(system::Signal::CONT);
+        }
     }
 
     pub fn kill(&self) {
@@ -59,10 +62,18 @@ impl Child {
     }
 
     /// Reaps a child that has ended, after the signal `sent` if any, and returns its exit code.
-    /// What it left in its group has until `deadline` to follow.
-    pub fn finish(mut self, sent: Option<Signal>, deadline: Option<Instant>) -> u8 {
+    /// What it left in its group has until `deadline` to follow, unless it has succeeded unasked,
+    /// as a script does that starts a daemon.
+    pub fn finish(
+        mut self,
+        was_asked: bool,
+        sent: Option<Signal>,
+        deadline: Option<Instant>,
+    ) -> u8 {
         let code = self.process.wait().ok().and_then(|status| status.code());
-        group::end(self.pid(), sent.filter(|_| self.is_shell).map(Signal::number), deadline);
+        if was_asked || code != Some(0) {
+            group::end(self.pid(), sent.filter(|_| self.is_shell).map(Signal::number), deadline);
+        }
         code.map_or(255, |code| code as u8)
     }
 

@@ -1,4 +1,4 @@
-//! What is left of a process group after its leader has ended.
+//! The members of a process group, and what is left of it after its leader has ended.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -33,6 +33,10 @@ pub fn end(group: Pid, sent: Option<i32>, deadline: Option<Instant>) {
     }
 }
 
+pub fn may_be_stopped(group: Pid) -> bool {
+    members(group).is_none_or(|members| members.iter().any(|member| member.is_stopped))
+}
+
 /// Zombies still belong to the group, and stay for ever in a container that does not reap.
 fn is_alive(group: Pid) -> bool {
     test_kill_process_group(group).is_ok() && members(group).is_none_or(|alive| !alive.is_empty())
@@ -40,6 +44,7 @@ fn is_alive(group: Pid) -> bool {
 
 struct Member {
     pid: Pid,
+    is_stopped: bool,
     ignored_signals: u64,
 }
 
@@ -61,7 +66,11 @@ fn members(group: Pid) -> Option<Vec<Member>> {
         // The fields of proc_pid_stat(5), from the third.
         let fields: Vec<_> = stat.rsplit_once(") ")?.1.split(' ').collect();
         let is_member = fields.get(2)?.parse() == Ok(group.as_raw_pid()) && fields[0] != "Z";
-        is_member.then_some(Member { pid, ignored_signals: fields.get(30)?.parse().ok()? })
+        is_member.then_some(Member {
+            pid,
+            is_stopped: fields[0] == "T",
+            ignored_signals: fields.get(30)?.parse().ok()?,
+        })
     };
     Some(fs::read_dir("/proc").ok()?.flatten().filter_map(member).collect())
 }

@@ -133,6 +133,15 @@ fn a_reload_keeps_the_child_unless_its_settings_or_files_differ() {
 }
 
 #[test]
+fn a_reload_repeats_a_single_run_under_its_child() {
+    let scratch = Scratch::with_child("");
+    let daemon = scratch.supervise("-once");
+    scratch.write("data", "2");
+    daemon.signal(Signal::HUP);
+    scratch.becomes("events", "start:1 INT:2 start:2 ");
+}
+
+#[test]
 fn the_kill_timeout_ends_a_program_behind_a_shell() {
     let stubborn = "trap '' INT TERM; echo $$ > pid; printf up > events; exec sleep 600";
     let scratch = Scratch::with(&[("child.sh", stubborn)]);

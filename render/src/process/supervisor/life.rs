@@ -19,7 +19,8 @@ pub(super) fn follow(
     reads: &ChildReads,
     inbox: &Receiver<Request>,
 ) -> Outcome {
-    let mut life = Life { child, settings, reads, plan: None, phase: Phase::Running };
+    let mut life =
+        Life { child, settings, reads, plan: None, phase: Phase::Running, is_dismissed: false };
     life.serve(inbox);
     let (sent, deadline) = match life.phase {
         Phase::Ending(deadline) => (settings.kill_signal, deadline),
@@ -27,7 +28,8 @@ pub(super) fn follow(
         _ => (None, Instant::now().checked_add(settings.kill_timeout)),
     };
     let restart = life.plan == Some(Plan::Restart) && life.phase.is_ending();
-    Outcome { code: life.child.finish(sent, deadline), restart }
+    let was_asked = life.is_dismissed || life.phase.is_ending();
+    Outcome { code: life.child.finish(was_asked, sent, deadline), restart }
 }
 
 /// What is to become of the child. Of two plans, the later in this list holds.
@@ -59,6 +61,8 @@ struct Life<'a> {
     reads: &'a ChildReads,
     plan: Option<Plan>,
     phase: Phase,
+    /// Whether a signal to end has come for it.
+    is_dismissed: bool,
 }
 
 impl Life<'_> {
@@ -78,6 +82,7 @@ impl Life<'_> {
 
     fn take(&mut self, request: Request) {
         let ChildSettings { reload_signal, kill_signal, .. } = *self.settings;
+        self.is_dismissed |= matches!(request, Request::Signal(it) if self.settings.ends_child(it));
         match request {
             Request::FilesChanged => match reload_signal {
                 None => self.intend(Plan::Restart),

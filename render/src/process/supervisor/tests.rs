@@ -157,6 +157,47 @@ fn background_jobs_end_with_the_child() {
         Script::start(&format!("{job} wait"), |it| it.kill_signal = Some(Signal::INT));
     stopped.supervisor = None;
     assert!(!stopped.is_running());
-    let exited = Script::start(&format!("{job} until [ -s log ]; do sleep 0.02; done"), |_| ());
-    assert_eq!((exited.code(), exited.is_running()), (0, false));
+    let failed =
+        Script::start(&format!("{job} until [ -s log ]; do sleep 0.02; done; exit 1"), |_| ());
+    assert_eq!((failed.code(), failed.is_running()), (1, false));
+    let told = Script::start(
+        &format!("trap 'exit 0' TERM; (trap '' TERM; {job}); while :; do sleep 0.02; done"),
+        |it| {
+            (it.kill_signal, it.kill_timeout) = (Some(Signal::INT), Duration::from_millis(50));
+        },
+    );
+    told.supervisor().signal(Signal::TERM);
+    assert_eq!((told.code(), told.is_running()), (0, false));
+}
+
+#[test]
+fn a_child_that_succeeds_unasked_leaves_its_background_jobs() {
+    let job = "(until [ -e go ] || [ ! -e log ]; do sleep 0.02; done; echo alive >> log) &";
+    let script = Script::start(&format!("echo start > log; {job}"), |_| ());
+    assert_eq!(script.code(), 0);
+    fs::write(script.folder.path().join("go"), "").unwrap();
+    script.expect("start alive");
+}
+
+#[test]
+fn only_a_stopped_child_is_told_to_continue() {
+    let traps =
+        "trap 'echo cont >> log' CONT; trap 'echo term >> log' TERM; trap 'echo usr1 >> log' USR1";
+    let idle = "until [ -e go ]; do sleep 0.02; done";
+    for (is_stopped, stop) in [(false, ":"), (true, "kill -STOP $$")] {
+        let script = format!("{traps}; echo $$ > pid; echo start >> log; {stop}; {idle}");
+        let script = Script::start(&script, |_| ());
+        if is_stopped {
+            let stat = format!("/proc/{}/stat", script.read("pid"));
+            wait_for("it to stop", || fs::read_to_string(&stat).unwrap().contains(") T "));
+        }
+        script.supervisor().signal(Signal::TERM);
+        wait_for("the signal", || script.read("log").contains("term"));
+        // This one follows all that the kill sequence sends.
+        script.supervisor().signal(usr1());
+        wait_for("the next", || script.read("log").contains("usr1"));
+        fs::write(script.folder.path().join("go"), "").unwrap();
+        script.code();
+        assert_eq!(script.read("log").contains("cont"), is_stopped);
+    }
 }
