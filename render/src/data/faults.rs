@@ -7,11 +7,13 @@ use liveconf_core::{Fault, FaultCode, Snapshot, SubscriptionId, Update};
 use log::{info, warn};
 
 /// Words of a cause that are the same for any query, and so may be repeated for a private one.
-const REASONS: [&str; 8] = [
+const REASONS: [&str; 10] = [
     "no secret exists at this path",
     "this version of the secret was deleted",
     "this version of the secret was destroyed",
     "nothing is mounted at this path",
+    "the mount was replaced",
+    "the path has a control character, or a part that is empty, . or ..",
     "access is forbidden",
     "the token is expired, revoked or unknown",
     "Vault is sealed",

@@ -192,6 +192,12 @@ impl Data {
         self.sources.prepare(registry, sources)
     }
 
+    /// Brings what is only polled up to date, and returns the readers whose data has changed.
+    pub fn reread(&mut self, opened: &Opened) -> BTreeSet<ReaderId> {
+        self.sources.reread(opened);
+        self.absorb()
+    }
+
     /// Moves to a new config. `predecessors` gives, for each new reader, the old one that it
     /// follows. The watches of an unchanged source go on as they are.
     pub fn reload(&mut self, opened: Opened, predecessors: &[Option<ReaderId>]) {
@@ -306,9 +312,10 @@ impl Data {
         deadlines.min_by_key(|(deadline, ..)| *deadline)
     }
 
-    /// Closes every store.
+    /// Closes every store, and forgets what they gave.
     pub fn close(&mut self) {
-        *self = Self::default();
+        *self = Self { sources: mem::take(&mut self.sources), ..Self::default() };
+        self.sources.open.clear();
     }
 
     fn read_by(&self, reader: ReaderId) -> impl DoubleEndedIterator<Item = &Reading> {

@@ -153,6 +153,15 @@ impl Sources {
         Ok(Opened(next))
     }
 
+    /// Has each store that will stay read again what it only polls. Few have this action.
+    pub fn reread(&self, Opened(next): &Opened) {
+        for (name, source) in &self.open {
+            if self.unnamed.contains(name) || self.opens_alike(next, name) {
+                let _ = source.store.call("reread", b"{}");
+            }
+        }
+    }
+
     /// Returns the names of the stores that were closed.
     pub fn replace(&mut self, Opened(mut next): Opened) -> Vec<String> {
         let mut closed = Vec::new();

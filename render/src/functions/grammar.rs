@@ -79,13 +79,19 @@ pub fn utf8(name: &[u8]) -> Result<&str> {
     str::from_utf8(name).map_err(|_| Error::new("the query is not UTF-8").quoting(name))
 }
 
-/// A server redirects a path with doubled slashes to this, and templates that join a prefix and a
-/// name rely on it.
-pub fn without_spare_slashes(path: &str) -> String {
-    let mut previous = '/';
-    path.chars()
-        .filter(|&next| std::mem::replace(&mut previous, next) != '/' || next != '/')
-        .collect()
+/// A server redirects a path with doubled slashes, `.` or `..` to this, and templates that join a
+/// prefix and a name rely on it. A `..` that leaves the top stays, for the backend to refuse.
+pub fn tidy(path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in path.split('/') {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.extend(path.ends_with('/').then_some(""));
+    parts.join("/")
 }
 
 /// Adds a parameter, unless it is empty.
@@ -103,4 +109,15 @@ pub fn query_name(label: &str, text: &[u8]) -> String {
 
 fn is_word(letter: char) -> bool {
     letter.is_ascii_alphanumeric() || letter == '_'
+}
+
+#[cfg(test)]
+mod tests {
+    use super::tidy;
+
+    #[test]
+    fn a_path_is_tidied_but_never_leaves_the_top() {
+        let paths = ["/", "./a//b/", "a/x/../b", "a/.", "a/.b/..c", "a/../../b"];
+        assert_eq!(paths.map(tidy), ["", "a/b/", "a/b", "a", "a/.b/..c", "../b"]);
+    }
 }

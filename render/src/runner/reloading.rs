@@ -25,6 +25,10 @@ impl Runner {
         }
         let mut jobs = Job::load_all(&config)?;
         let opened = self.host.data.prepare_reload(registry, &config.sources)?;
+        // First, since a new template may need what was just put into a secret.
+        for id in self.host.data.reread(&opened) {
+            self.schedule(id, Instant::now());
+        }
         let positions = self.jobs.iter().enumerate().map(|(id, job)| (&job.key, id));
         let positions: HashMap<_, _> = positions.collect();
         let predecessors: Vec<_> =

@@ -10,7 +10,7 @@ use super::query::{TENANCY, named, place};
 use super::{list, look_up};
 use crate::data::{Answer, Lookup, Query};
 use crate::functions::decode::{Text, empty, record, spec};
-use crate::functions::grammar::{Scanner, without_spare_slashes};
+use crate::functions::grammar::{Scanner, tidy};
 
 record!("dependency.KeyPair" as PAIR in PAIRS {
     Path: STRING, Key: STRING, Value: STRING,
@@ -86,7 +86,7 @@ fn parse(query: &[u8]) -> Result<(&str, Selector)> {
 
 fn one_key(label: &str, query: &[u8]) -> Result<Query> {
     let (path, selector) = parse(query)?;
-    match without_spare_slashes(path) {
+    match tidy(path) {
         name if name.is_empty() => Err(Error::new("the key has no name").quoting(query)),
         name => Ok(named(label, query, selector.name(name))),
     }
@@ -94,7 +94,7 @@ fn one_key(label: &str, query: &[u8]) -> Result<Query> {
 
 fn prefix(query: &[u8]) -> Result<Query> {
     let (path, selector) = parse(query)?;
-    Ok(named("kv.list", query, selector.name_prefix(without_spare_slashes(path))))
+    Ok(named("kv.list", query, selector.name_prefix(tidy(path))))
 }
 
 #[derive(Default, Deserialize)]

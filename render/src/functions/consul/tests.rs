@@ -82,6 +82,9 @@ fn a_key_query_is_read_as_its_regular_expression_reads_it() {
         let listing = selector(&LS, &query);
         assert_eq!(listing.is_some(), found.is_some() && has_known_options(part("options")));
         let Some(listing) = listing else { continue };
+        if part("path").split('/').any(|part| matches!(part, "." | "..")) {
+            continue;
+        }
         let path = slashes.replace_all(part("path").trim_start_matches('/'), "/");
         assert_eq!((&*listing.name_prefix, param(&listing, "dc")), (&*path, part("dc")));
         assert_eq!(

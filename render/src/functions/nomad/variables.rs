@@ -8,7 +8,7 @@ use super::SOURCE;
 use super::values::{ITEMS, METADATA, METADATA_LIST, items};
 use crate::data::{Answer, Lookup, Query};
 use crate::functions::decode::{empty, record_of};
-use crate::functions::grammar::{Scanner, query_name, utf8, with, without_spare_slashes};
+use crate::functions::grammar::{Scanner, query_name, tidy, utf8, with};
 use crate::host::Host;
 
 pub(super) static VARIABLE: Lookup = Lookup {
@@ -61,7 +61,10 @@ fn get(run: &mut Context, lookup: &'static Lookup, query: &[u8]) -> Result<Optio
 fn one(label: &str, query: &[u8]) -> Result<Query> {
     let trimmed = utf8(query)?.trim().trim_matches('/');
     let mut scanner = Scanner::new(trimmed.as_bytes(), "PATH[@NAMESPACE[.REGION]]")?;
-    let selector = Selector::kind("variable").name(without_spare_slashes(scanner.path("@")?));
+    let selector = Selector::kind("variable").name(tidy(scanner.path("@")?));
+    if selector.name.is_empty() {
+        return Err(scanner.refuse("the variable has no name"));
+    }
     let namespace = scanner.marked('@', "-")?;
     placed(scanner, selector, namespace, query_name(label, query))
 }

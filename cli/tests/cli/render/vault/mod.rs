@@ -3,6 +3,7 @@
 mod certificates;
 mod leases;
 mod optional;
+mod reads;
 mod secrecy;
 mod writes;
 
