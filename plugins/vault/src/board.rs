@@ -11,7 +11,9 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 
 use crate::Context;
+use crate::clock::Moment;
 use crate::query::{Query, Verb, Wanted};
+use crate::token::Token;
 
 /// While more replies are on their way, a batch waits this long for them.
 const GATHER_FOR: Duration = Duration::from_millis(100);
@@ -22,6 +24,8 @@ pub struct Entry {
     pub name: String,
     pub body: Arc<str>,
     pub expires: Option<SystemTime>,
+    /// The token whose end takes it along.
+    pub owner: Option<Arc<Token>>,
 }
 
 #[derive(Clone, Default)]
@@ -132,6 +136,17 @@ impl Board {
         self.mark(post);
     }
 
+    /// Has the expiries sent again that depend on a token's end.
+    pub fn note_token_end(&self) {
+        let Posts { by_query, unsent, .. } = &mut *self.posts.lock();
+        let is_owned = |post: &&Arc<Post>| match &post.state.lock().content {
+            Content::Present(entries) => entries.iter().any(|it| it.owner.is_some()),
+            _ => false,
+        };
+        unsent.extend(by_query.values().filter(is_owned).map(|post| post.query.clone()));
+        self.changed.notify_one();
+    }
+
     fn mark(&self, post: &Post) {
         self.posts.lock().unsent.insert(post.query.clone());
         self.changed.notify_one();
@@ -179,7 +194,8 @@ fn write(batch: &Batch, query: &Query, state: &State, origin: &str) {
         };
         if let Some(entries) = entries {
             batch.replace(id);
-            for Entry { name, body, expires } in entries {
+            for Entry { name, body, expires, owner } in entries {
+                let owners = owner.as_ref().and_then(|owner| owner.end()).map(Moment::on_the_wall);
                 batch.put(
                     id,
                     &Item {
@@ -187,7 +203,7 @@ fn write(batch: &Batch, query: &Query, state: &State, origin: &str) {
                         name,
                         body,
                         origin,
-                        expires: *expires,
+                        expires: [*expires, owners].into_iter().flatten().min(),
                         sensitive,
                         ..Item::default()
                     },

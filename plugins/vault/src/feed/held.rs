@@ -56,6 +56,9 @@ impl Held {
         let is_kv = matches!(engine, Engine::Kv1 | Engine::Kv2);
         // The fields of a KV secret are the user's, and mean nothing whatever their names.
         let own_life = if is_kv { None } else { life_in_data(answer) };
+        if own_life == Some(Duration::ZERO) {
+            return Err(Failure::new(Reason::Down, "the certificate has already expired"));
+        }
         let leased = stated.filter(|_| lease.is_some() || login.is_some());
         let life = [leased, own_life, answer.time("wrap_info.ttl")].into_iter().flatten().min();
 
@@ -140,7 +143,7 @@ fn is_minted(answer: &Answer, path: &str) -> bool {
 fn life_in_data(answer: &Answer) -> Option<Duration> {
     if answer.field("data.certificate").is_some() {
         let end = SystemTime::UNIX_EPOCH + answer.time("data.expiration")?;
-        return end.duration_since(answer.asked.on_the_wall()).ok();
+        return Some(end.duration_since(answer.asked.on_the_wall()).unwrap_or_default());
     }
     answer.field("data.secret_id").and(answer.time("data.secret_id_ttl"))
 }

@@ -142,6 +142,7 @@ impl Feed<'_> {
                     name: query.path.clone(),
                     body: json!({ "spec": { "keys": keys } }).to_string().into(),
                     expires: None,
+                    owner: None,
                 }];
             }
             Verb::Walk => {
@@ -222,7 +223,12 @@ impl Feed<'_> {
     fn show_held(&self) -> Option<Moment> {
         let held = self.held.as_ref()?;
         let expires = held.end.map(Moment::on_the_wall);
-        let entry = Entry { name: self.post.query.path.clone(), body: held.body.clone(), expires };
+        let entry = Entry {
+            name: self.post.query.path.clone(),
+            body: held.body.clone(),
+            expires,
+            owner: held.owner.clone(),
+        };
         self.context.board.show(self.post, vec![entry], None);
         held.due
     }

@@ -67,7 +67,9 @@ impl Context {
             let mut visits = visits.buffered(self.settings.max_connections);
             while let Some((name, root, outcome)) = visits.next().await {
                 match outcome {
-                    Ok(Found::Secret(body)) => entries.push(Entry { name, body, expires: None }),
+                    Ok(Found::Secret(body)) => {
+                        entries.push(Entry { name, body, expires: None, owner: None })
+                    }
                     Ok(Found::Folder(keys)) => {
                         let inside = keys.into_iter().map(|key| format!("{name}{key}"));
                         let wanted = |it: &String| {

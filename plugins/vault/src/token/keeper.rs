@@ -123,6 +123,7 @@ impl Keeper<'_> {
                 return;
             }
             checked = Moment::now();
+            let old_end = token.end();
             let (renew, was_unknown) = (is_due && life.renewable, life.is_unknown());
             match life.examine(self.context, token, renew).await {
                 Ok(()) => {
@@ -161,6 +162,9 @@ impl Keeper<'_> {
                         (due, is_failing) = (Some(self.failed(&failure)), true);
                     }
                 }
+            }
+            if token.end() != old_end {
+                self.context.board.note_token_end();
             }
         }
     }

@@ -9,7 +9,7 @@ use liveconf_core::FaultCode::Unavailable;
 use liveconf_testkit::{Proxy, wait_for};
 use serde_json::json;
 
-use crate::scene::{Scene, as_root, count, leasing_vault, secret};
+use crate::scene::{Scene, as_root, at, count, leasing_vault, secret};
 
 #[test]
 fn a_lease_is_renewed_in_silence_and_replaced_before_its_maximum() {
@@ -103,4 +103,17 @@ fn a_single_run_and_a_dropped_subscription_renew_nothing() {
         });
     }
     assert_eq!(proxy.requests().len(), 2);
+}
+
+#[test]
+fn a_lease_expires_no_later_than_its_token() {
+    let vault = leasing_vault("10h", "10h");
+    let token = vault.token(&json!({"policies": ["all"], "ttl": "1h"}));
+    let scene = Scene::open(at(vault.address()).credential("token", &*token));
+    let id = scene.load(secret("leased/db"));
+    let ends_within = |time| scene.expiry(id) <= SystemTime::now() + time;
+    wait_for("the token's term", || ends_within(Duration::from_hours(2)));
+    vault.put("auth/token/revoke", &json!({"token": token}));
+    scene.start(secret("leased/other"));
+    wait_for("the token's end", || ends_within(Duration::ZERO));
 }

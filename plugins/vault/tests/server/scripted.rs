@@ -160,6 +160,22 @@ fn a_blank_reply_to_a_write_replaces_no_credential() {
 }
 
 #[test]
+fn a_certificate_that_comes_expired_is_a_fault_and_is_asked_for_again() {
+    let is_mended = Arc::new(AtomicBool::new(false));
+    let mended = is_mended.clone();
+    let mock = engine("e/", "pki", move |_, _| {
+        let expiration = if mended.load(Relaxed) { 40_000_000_000u64 } else { 1 };
+        Response::json(&json!({"data": {"certificate": "c", "expiration": expiration}}))
+    });
+    let scene = open(&mock);
+    let id = scene.start(write("e/issue"));
+    scene.await_fault(id, Unavailable, "already expired");
+    assert!(!scene.status(id).is_synced());
+    is_mended.store(true, Relaxed);
+    scene.await_live(id);
+}
+
+#[test]
 fn lives_that_are_stated_outside_a_renewable_lease_are_followed() {
     let replies = [
         json!({"data": {"rotation_period": 3600, "ttl": 1}}),
