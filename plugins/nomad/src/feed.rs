@@ -11,7 +11,7 @@ use crate::api::{Api, Page};
 use crate::cluster::Identity;
 use crate::failure::Failure;
 use crate::items::{Entry, Version, entries};
-use crate::query::{Query, What};
+use crate::query::{Kept, Query, What};
 use crate::signal::{Listener, News, Signals};
 use crate::variables::Variables;
 
@@ -40,7 +40,8 @@ pub struct Feed {
 
 impl Feed {
     pub fn new(id: SubscriptionId, query: Query, api: Arc<Api>, signals: Arc<Signals>) -> Self {
-        let (listener, cursor, seen, floor, sample, variables, doubt, fault) = Default::default();
+        let (listener, cursor, seen, floor, sample, variables, fault) = Default::default();
+        let doubt = (query.kept == Some(Kept::Stale)).then(Failure::state_lost);
         Self {
             id,
             query,
@@ -148,7 +149,7 @@ impl Feed {
         match api.get(query.scope.any_variable_under(prefix)).await {
             Err(failure) if failure.is_general => Err(failure),
             Err(failure) if failure.code == FaultCode::Denied => {
-                if api.settings.token.is_none() {
+                if api.settings.token.is_none() || query.kept.is_some() {
                     return Err(Failure::hidden());
                 }
                 // A token may have rights only deeper down, as that of every workload does.
@@ -186,7 +187,8 @@ impl Feed {
     async fn take_whole(&mut self, page: Page) -> Result<Option<Version>, Failure> {
         let index = page.index;
         let entries = entries(&self.api, &self.query, page).await?;
-        if entries.is_empty() && self.sample.is_some() && self.doubts_emptiness(index).await? {
+        let had_data = self.sample.is_some() || self.doubt.is_some();
+        if entries.is_empty() && had_data && self.doubts_emptiness(index).await? {
             return Ok(None);
         }
         let batch = self.api.host.batch();
@@ -206,7 +208,8 @@ impl Feed {
     async fn take_listing(&mut self, page: Page) -> Result<(), Failure> {
         let index = page.index;
         let listing = self.api.list(&self.query.request(&self.api.settings), page).await?;
-        if listing.is_empty() && !self.variables.is_empty() && self.doubts_emptiness(index).await? {
+        let had_data = !self.variables.is_empty() || self.doubt.is_some();
+        if listing.is_empty() && had_data && self.doubts_emptiness(index).await? {
             return Ok(());
         }
         let changes =

@@ -14,8 +14,17 @@ pub struct Query {
     pub scope: Scope,
     /// Whether to go on after the first answer.
     pub is_watched: bool,
+    pub kept: Option<Kept>,
     /// Names it in faults.
     pub place: String,
+}
+
+/// The data that the host already has for a selector.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kept {
+    Current,
+    /// It is from before Nomad lost its state.
+    Stale,
 }
 
 pub enum What {
@@ -69,7 +78,7 @@ impl Query {
             }
             namespace => scope.namespace = namespace.into(),
         }
-        let mut choose = String::new();
+        let (mut choose, mut kept) = (String::new(), None);
         for (name, value) in &selector.params {
             match name.as_str() {
                 "namespace" | "region" | "watch" if value.is_empty() => {}
@@ -80,8 +89,11 @@ impl Query {
                 "watch" => {
                     is_watched |= options::flag(value).map_err(|it| format!("watch: {it}"))?
                 }
+                "kept" if value == "true" => kept = Some(Kept::Current),
+                "kept" if value == "stale" => kept = Some(Kept::Stale),
+                "kept" => return Err("kept: expected true or stale".into()),
                 _ => {
-                    let known = "namespace, region, choose, watch";
+                    let known = "namespace, region, choose, watch, kept";
                     return Err(format!("unknown parameter {name:?}; the known ones are: {known}"));
                 }
             }
@@ -117,7 +129,7 @@ impl Query {
             _ => format!("{kind} {start}*"),
         };
         let place = format!("{subject} in {namespace}{region}{}", scope.region);
-        Ok(Self { what, scope, is_watched, place })
+        Ok(Self { what, scope, is_watched, kept, place })
     }
 
     /// The request to block on.

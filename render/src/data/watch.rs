@@ -34,6 +34,8 @@ pub(super) struct Watch {
     subscription: Option<SubscriptionId>,
     /// Whether a store that reads only once is asked to go on.
     keeps_looking: bool,
+    /// Whether a store that a reload closed had something for it.
+    had_data: bool,
 }
 
 /// Where a watch's resources came from.
@@ -84,6 +86,7 @@ impl Watches {
                 is_guess: query.is_guess,
                 subscription: None,
                 keeps_looking: false,
+                had_data: false,
             }));
             self.unsubscribed.insert(id);
             self.loading.insert(id);
@@ -152,6 +155,7 @@ impl Watches {
         let mut readings = Vec::new();
         for (id, watch) in self.all.iter_mut().filter(|(_, watch)| *watch.source == *source) {
             watch.subscription = None;
+            watch.had_data = watch.resources.as_ref().map_or(watch.had_data, |it| !it.is_empty());
             self.unsubscribed.insert(WatchId(id));
             if is_stale && watch.resources.is_some() {
                 watch.supply = Supply::Stale;
@@ -182,9 +186,10 @@ impl Watches {
         ids: &[WatchId],
         sources: &mut Sources,
     ) -> Result<(), SourceError> {
-        let is_consul = sources.config(name).is_some_and(|it| it.has_plugin("consul"));
+        let has_plugin = |plugin| sources.config(name).is_some_and(|it| it.has_plugin(plugin));
+        let (is_consul, is_nomad) = (has_plugin("consul"), has_plugin("nomad"));
         let Some(source) = sources.get_or_open(name)? else { return Ok(()) };
-        let selectors = ids.iter().map(|&id| self[id].subscribed_selector(is_consul));
+        let selectors = ids.iter().map(|&id| self[id].subscribed_selector(is_consul, is_nomad));
         let subscribed = source.store.subscribe_all(selectors);
         for (&id, subscription) in
             ids.iter().zip(subscribed.map_err(|e| SourceError(name.into(), e))?)
@@ -294,8 +299,8 @@ impl Watch {
         Some(self.query_id.as_ref()?.get_or_init(|| query_id(&self.source, &self.selector)))
     }
 
-    /// Consul's backend is told of the data that an empty first answer would replace.
-    fn subscribed_selector(&self, is_consul: bool) -> Selector {
+    /// These two backends are told of the data that an empty first answer would replace.
+    fn subscribed_selector(&self, is_consul: bool, is_nomad: bool) -> Selector {
         let mut selector = Selector::clone(&self.selector);
         if is_consul && self.resources.as_ref().is_some_and(|all| !all.is_empty()) {
             selector = match self.supply {
@@ -303,6 +308,10 @@ impl Watch {
                 Supply::Stale => selector.param("kept", "stale"),
                 _ => selector,
             };
+        }
+        if is_nomad && self.had_data {
+            selector =
+                selector.param("kept", if self.supply == Supply::Stale { "stale" } else { "true" });
         }
         if self.keeps_looking { selector.param("watch", "true") } else { selector }
     }

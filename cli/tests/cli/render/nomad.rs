@@ -187,3 +187,22 @@ fn five_hundred_variables_stay_live_on_a_default_server() {
     let is_trouble = |line: &str| line.contains("WARN") && !is_about_slow_answers(line);
     assert!(!daemon.log().lines().any(is_trouble), "{}", daemon.log());
 }
+
+#[test]
+fn a_reload_with_a_token_that_may_not_list_keeps_the_file() {
+    let nomad = Nomad::start(Options { acls: true, ..Options::default() });
+    nomad.put("app/a", &json!({"n": "1"}));
+    nomad.allow("weak", "other", "read");
+    let template = "{{ range nomadVarList `app/` }}{{ .Path }}{{ end }}";
+    let scratch = site(nomad.address(), &format!("token = {ROOT_TOKEN:?}"), template);
+    let daemon = daemon(&scratch);
+    scratch.becomes("history", "app/a\n");
+    let config = scratch.read("config.hcl").replace(ROOT_TOKEN, &nomad.create_token("weak").secret);
+    scratch.write("config.hcl", &config);
+    daemon.signal(rustix::process::Signal::HUP);
+    daemon.logs("ACLs hide it");
+    nomad.allow("weak", "*", "read");
+    nomad.put("app/b", &json!({"n": "1"}));
+    wait_for("the new variable", || scratch.read("history").ends_with("app/b\n"));
+    assert_eq!(scratch.read("history"), "app/a\napp/aapp/b\n");
+}

@@ -184,3 +184,16 @@ fn a_new_cluster_is_told_although_its_index_has_passed_the_old_one() {
     proxy.forward();
     scene.becomes(&[""; 3]);
 }
+
+#[test]
+fn data_that_a_host_has_from_before_a_loss_of_state_is_not_emptied() {
+    let nomad = Nomad::start(Options::default());
+    let scene =
+        Scene::open(at(nomad.address()), three_ways("a").map(|it| it.param("kept", "stale")));
+    scene.keeps(FaultCode::Stale, &[""; 3]);
+    assert!(scene.store.snapshot().subscriptions().all(|set| !set.status().is_synced()));
+    set(&nomad, "a", 1);
+    scene.becomes(&["a=1", "a=1", "a"]);
+    nomad.delete("a");
+    scene.becomes(&[""; 3]);
+}
