@@ -49,12 +49,19 @@ pub(super) fn log_changes(
     // A fault that is only reworded, as when its time runs down, has not ended.
     let going_on: HashSet<_> = raised.iter().map(|it| (&it.place, it.line, it.code)).collect();
     let has_ended = |it: &Fault| !going_on.contains(&(&it.place, it.line, it.code));
-    for fault in cleared.iter().filter(|fault| before.contains(fault) && has_ended(fault)) {
+    let is_in =
+        |public: &HashSet<Fault>, it: &Fault| public.contains(it) || names_no_query(source, it);
+    for fault in cleared.iter().filter(|fault| is_in(&before, fault) && has_ended(fault)) {
         info!(target: "view", "{source}: cleared: {fault}");
     }
     for fault in raised.iter().filter(|it| it.code != FaultCode::Absent || !guessed.contains(it)) {
-        warn!(target: "view", "{source}: {}", describe(fault, !after.contains(fault)));
+        warn!(target: "view", "{source}: {}", describe(fault, !is_in(&after, fault)));
     }
+}
+
+/// The token is renewed even if there is no query to vouch for its faults.
+pub(super) fn names_no_query(source: &str, fault: &Fault) -> bool {
+    source == "vault" && fault.place == "Vault token"
 }
 
 pub(super) fn describe(fault: &Fault, private: bool) -> String {

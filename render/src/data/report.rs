@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use liveconf_core::{Fault, FaultCode, Resource};
 use liveconf_status::Time;
 
-use super::faults::describe;
+use super::faults::{describe, names_no_query};
 use super::sources::Source;
 use super::{Data, ReaderId};
 
@@ -57,6 +57,11 @@ impl Data {
             next_expiry: resources.filter_map(Resource::expires).min().map(Time::from),
             ..Default::default()
         };
-        report.with_faults(health.faults.iter().map(|it| describe(it, !public.contains(it))))
+        report.with_faults(
+            health
+                .faults
+                .iter()
+                .map(|it| describe(it, !public.contains(it) && !names_no_query(name, it))),
+        )
     }
 }

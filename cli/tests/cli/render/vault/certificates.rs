@@ -67,6 +67,20 @@ fn a_certificate_and_its_key_in_two_files_are_one_pair_and_are_reused() {
 }
 
 #[test]
+fn a_good_certificate_that_is_not_reused_gets_a_warning() {
+    let site = site("ec");
+    site.scratch.write("in", &with(WEB, "{{ .Cert }}"));
+    for _ in 0..2 {
+        assert!(!site.once(&["in:out"]).stderr.contains("not reused"));
+    }
+    site.scratch.write("in", &with(WEB, "{{ .Cert }}{{ .Key }}"));
+    site.attempt(&["in:out"]).fails(0, "not reused: a template uses its key");
+    site.scratch
+        .write("in", &with(&format!("{WEB} `remove_roots_from_chain=true`"), "{{ .Cert }}"));
+    site.attempt(&["in:out"]).fails(0, "not reused: an argument");
+}
+
+#[test]
 fn parts_that_write_to_file_wrote_are_found() {
     let site = site("ec");
     let key = "{{ .Key | writeToFile (print `tls` `.key`) `` `` `0600` }}";

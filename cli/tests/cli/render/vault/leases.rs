@@ -123,8 +123,10 @@ fn a_deleted_secret_keeps_its_file_until_it_is_back() {
 fn the_token_is_renewed_though_no_template_reads_from_vault() {
     let mut site = Site::with(&[("in", "text")]);
     site.token = site.token_for("*", "20s");
-    let _daemon = site.daemon("", &["in:out"]);
+    let daemon = site.daemon("", &["in:out"]);
     wait_for("two renewals", || site.count("renew-self") >= 2);
+    site.vault.seal();
+    daemon.logs("Vault token: cannot renew it");
 }
 
 #[test]

@@ -6,7 +6,7 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, SystemTime};
 
@@ -54,6 +54,8 @@ pub struct Certificates {
     /// The templates to run again, by destination.
     outdated: HashSet<Key>,
     next_due: Option<SystemTime>,
+    /// The destinations that have been searched for a certificate that cannot be reused.
+    unchecked: HashSet<Key>,
 }
 
 #[derive(Default)]
@@ -125,8 +127,16 @@ impl Certificates {
         if uses.iter().any(|it| matches!(it.served, Served::Held { .. })) {
             files.add([reader.path().into()].iter().chain(side_files));
         }
-        for Use { request, served } in uses.into_iter().filter(|it| fit::is_checkable(&it.request))
-        {
+        for Use { request, served } in uses {
+            if !fit::is_checkable(&request) {
+                if matches!(served, Served::Awaited)
+                    && self.unchecked.insert(reader.clone())
+                    && Stock::of([reader.path().into()].iter()).has_leaf_for(&request)
+                {
+                    warn_of_reissue(reader.path(), "an argument cannot be checked against it");
+                }
+                continue;
+            }
             let entry = self.entries.entry(request.clone()).or_default();
             entry.readers.insert(reader.clone());
             let certificate = match served {
@@ -172,7 +182,11 @@ impl Certificates {
                 entry.held = Some(parts.into());
                 entry.term.get_or_insert(Term { due, expires });
             } else if is_lacking {
-                (entry.is_issuing, entry.held) = (true, None);
+                if entry.held.take().is_some() {
+                    let why = "a template uses its key, CA or whole chain, and none on disk fits";
+                    warn_of_reissue(first_place(&entry.readers), why);
+                }
+                entry.is_issuing = true;
                 entry.term = entry.lapses.map(|expires| Term { due: now + GRACE, expires });
             } else {
                 continue;
@@ -200,8 +214,7 @@ impl Certificates {
                 continue;
             };
             if term.due <= now {
-                // The request may have come from a secret, so a destination names it.
-                let place = entry.readers.iter().map(Key::path).min().unwrap_or("".as_ref());
+                let place = first_place(&entry.readers);
                 let left = term.expires.duration_since(now).unwrap_or_default();
                 let life = life_left(left);
                 if !std::mem::replace(&mut entry.is_issuing, true) {
@@ -278,6 +291,16 @@ impl Files {
     fn add<'f>(&mut self, paths: impl Iterator<Item = &'f PathBuf>) {
         self.paths.extend(paths.filter(|&path| self.known.insert(path.clone())).cloned());
     }
+}
+
+/// A request may have come from a secret, so a destination names it.
+fn first_place(readers: &HashSet<Key>) -> &Path {
+    readers.iter().map(Key::path).min().unwrap_or("".as_ref())
+}
+
+/// Or a run from cron would issue one each time, and nobody would know why.
+fn warn_of_reissue(place: &Path, why: &str) {
+    warn!(target: "view", "the certificate for {place:?} is not reused: {why}");
 }
 
 fn life_left(left: Duration) -> String {

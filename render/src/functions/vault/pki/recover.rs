@@ -75,6 +75,10 @@ impl Stock {
         self.leaves.push(certificate);
     }
 
+    pub fn has_leaf_for(&self, request: &Write) -> bool {
+        !self.leaves_for(request).is_empty()
+    }
+
     /// The leaves that could fit, in order.
     fn leaves_for(&self, request: &Write) -> Vec<&Found> {
         match request.get("common_name") {
