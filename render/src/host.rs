@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 use liveconf_template::{CallSite, Error, Result, Template, Value};
 
 use crate::data::{Data, Lookup};
+use crate::functions::Overwritten;
 use crate::functions::vault::{CertificateUse, Certificates};
 use crate::process::Generated;
 use crate::rollout::SideFiles;
@@ -62,6 +63,10 @@ pub struct Run {
     pub files: Vec<Stamp>,
     /// The files that it would have written, had it been complete.
     pub side_files: Vec<PathBuf>,
+    /// What `writeToFile` has replaced at once.
+    pub overwritten: Vec<Overwritten>,
+    /// Whether `writeToFile` has met a full disk.
+    pub is_out_of_room: bool,
     /// What it has given to `writeToFile`, if that must wait for a safeguard.
     pub held_files: Option<SideFiles>,
     pub certificates: Vec<CertificateUse>,

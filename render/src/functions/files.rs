@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fs::{File, Metadata, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{FileTypeExt, OpenOptionsExt, PermissionsExt, fchown};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
@@ -115,7 +115,12 @@ fn write_to_file(
             held.write(&path, writing, &content).map_err(failed)?;
             limits.check_bytes(held.bytes())?;
         }
-        None => write_now(&path, writing, &content).map_err(failed)?,
+        None => {
+            host.run.overwritten.extend(Overwritten::of(&path, writing, &content));
+            let outcome = write_now(&path, writing, &content);
+            host.run.is_out_of_room = outcome.as_ref().is_err_and(write::is_out_of_room);
+            outcome.map_err(failed)?;
+        }
     }
     Ok(Str::EMPTY)
 }
@@ -129,6 +134,31 @@ fn withhold_computed_part(run: &Run, path: &Path) {
         secret_names::withhold_below(
             resolved.path().ancestors().nth(levels).unwrap_or("/".as_ref()),
         );
+    }
+}
+
+/// What a file held before `writeToFile`. It goes back if the template's output cannot be written,
+/// so that a new key does not stay beside an old certificate.
+pub struct Overwritten(PathBuf, Writing, Vec<u8>);
+
+impl Overwritten {
+    const MOST_BYTES: u64 = 1 << 20;
+
+    /// A file whose owner or mode may change is left out: either could expose the other contents.
+    fn of(path: &Path, writing: Writing, new: &[u8]) -> Option<Self> {
+        let found = path.metadata().ok()?;
+        let is_alike = found.mode() & 0o7777 == writing.mode
+            && writing.user.is_none_or(|user| user == found.uid())
+            && writing.group.is_none_or(|group| group == found.gid());
+        if writing.append || !is_alike || found.len() > Self::MOST_BYTES {
+            return None;
+        }
+        let old = write::read_regular(path).ok().filter(|old| old != new)?;
+        Some(Self(path.into(), writing, old))
+    }
+
+    pub fn put_back(self) -> io::Result<()> {
+        write_now(&self.0, self.1, &self.2)
     }
 }
 
@@ -180,7 +210,7 @@ fn as_path(name: &[u8]) -> &Path {
 #[cfg(test)]
 mod tests {
     use std::fs;
-    use std::os::unix::fs::{MetadataExt, symlink};
+    use std::os::unix::fs::symlink;
 
     use liveconf_template::{Limits, Options, Template, Value};
     use tempfile::TempDir;

@@ -16,6 +16,8 @@ pub mod vault;
 
 use liveconf_template::Functions;
 
+pub use self::files::Overwritten;
+
 /// Every function that a rendered template may call, besides Go's builtins.
 pub fn functions() -> Functions {
     let mut functions = Functions::standard();

@@ -34,6 +34,8 @@ pub struct Commands {
     /// The jobs whose turn is still to come in this round.
     round: BTreeSet<ReaderId>,
     running: Option<Running>,
+    /// The jobs whose command has just failed, and is to be tried again.
+    retried: Vec<ReaderId>,
     /// Whether a reload has ended the round of the running command early.
     is_cut_short: bool,
     last_begun: Round,
@@ -56,6 +58,7 @@ struct Entry {
 struct Running {
     /// The job whose settings it has.
     name: String,
+    command: Command,
     /// The destinations that it serves.
     keys: HashSet<Key>,
     failures: u32,
@@ -70,6 +73,7 @@ impl Default for Commands {
             owed: Debts::default(),
             round: BTreeSet::new(),
             running: None,
+            retried: Vec::new(),
             is_cut_short: false,
             last_begun: Round(0),
             last_ended: Round(0),
@@ -144,6 +148,23 @@ impl Commands {
         self.running.is_some()
     }
 
+    /// Whether the job's command is running, if only for a twin, and so may be using its files.
+    pub fn is_running_for(&self, id: ReaderId) -> bool {
+        self.running.as_ref().zip(self.entries[id].as_ref()).is_some_and(|(running, entry)| {
+            running.command == entry.command || running.keys.contains(&entry.key)
+        })
+    }
+
+    pub fn is_owed(&self, id: ReaderId) -> bool {
+        self.owed.has(id)
+    }
+
+    /// Whether the job's command failed when it last ended.
+    pub fn has_failed(&self, id: ReaderId) -> bool {
+        let result = self.entries[id].as_ref().and_then(|entry| self.results.get(&entry.key));
+        result.is_some_and(|result| result.error.is_some())
+    }
+
     pub fn is_between_rounds(&self) -> bool {
         self.round.is_empty()
     }
@@ -181,7 +202,12 @@ impl Commands {
             self.round.remove(&twin);
             keys.extend(self.entries[twin].as_ref().map(|twin| twin.key.clone()));
         }
-        self.running = Some(Running { name: entry.name.clone(), keys, failures });
+        self.running = Some(Running {
+            name: entry.name.clone(),
+            command: entry.command.clone(),
+            keys,
+            failures,
+        });
 
         info!(target: "runner", "executing the command of {}", entry.name);
         let (command, timeout) = (entry.command.clone(), entry.timeout);
@@ -196,7 +222,7 @@ impl Commands {
     /// Takes the outcome of a command that has ended. A failure is returned unless it is retried.
     pub fn collect(&mut self, state: &mut State, retry: bool) -> Option<Failure> {
         let outcome = self.outcomes.1.try_recv().ok()?;
-        let Running { name, keys, failures } = self.running.take()?;
+        let Running { name, keys, failures, .. } = self.running.take()?;
         if !std::mem::take(&mut self.is_cut_short) && self.round.is_empty() {
             self.last_ended = self.last_begun;
         }
@@ -221,7 +247,12 @@ impl Commands {
         let (failures, pause) = (failures.saturating_add(1), backoff(failures.saturating_add(1)));
         error!(target: "runner", "{failure}; trying again in {pause:.1?}");
         self.owe_again(&keys, Instant::now() + pause, failures);
+        self.retried = keys.iter().flat_map(|key| self.jobs_of(key)).collect();
         None
+    }
+
+    pub fn take_retried(&mut self) -> Vec<ReaderId> {
+        std::mem::take(&mut self.retried)
     }
 }
 

@@ -165,7 +165,10 @@ impl Runner {
             if is_change {
                 let round = self.commands.round();
                 self.changed_at.get_or_insert((round, round)).1 = round;
-                self.commands.owe(*id);
+                // Or a command that takes its file and fails would be retried with no pause.
+                if !(self.jobs[*id].is_restoring && self.commands.is_owed(*id)) {
+                    self.commands.owe(*id);
+                }
             }
             self.note_rendered(*id);
         }
@@ -208,7 +211,8 @@ impl Runner {
             info!(target: "runner", "{} has all its data", job.name);
         }
         (job.progress, job.has_rendered, job.is_on_trial) = (Progress::Rendered, true, false);
-        job.failed_tries = 0;
+        (job.failed_tries, job.is_restoring) = (0, false);
+        job.overwritten.clear();
         job.history.note_render();
         self.has_rendered = true;
         self.finish(id);

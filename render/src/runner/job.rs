@@ -1,9 +1,9 @@
 //! One compiled template, and how far it has got.
 
 use std::borrow::Cow;
-use std::fs;
 use std::rc::Rc;
 use std::time::Instant;
+use std::{fs, io};
 
 use foldhash::HashMap;
 use glob::Pattern;
@@ -15,8 +15,8 @@ use super::report::History;
 use super::safeguards::Hold;
 use crate::config::{Config, TemplateConfig, Text};
 use crate::data::ReaderId;
-use crate::functions;
 use crate::functions::vault::CertificateUse;
+use crate::functions::{Overwritten, functions};
 use crate::host::{Host, Run};
 use crate::rollout::Output;
 use crate::sandbox::Sandbox;
@@ -46,6 +46,10 @@ pub struct Job {
     /// When the first change came that is not rendered yet.
     pub changed_at: Option<Instant>,
     pub failed_tries: u32,
+    /// Whether its next write only puts back a file that its failed command took away.
+    pub is_restoring: bool,
+    /// As its last run [left them](crate::host::Run::overwritten), until its output is in place.
+    pub overwritten: Vec<Overwritten>,
     pub hold: Option<Hold>,
     pub history: History,
     /// What it was last said to wait for.
@@ -142,6 +146,8 @@ impl Job {
             is_on_trial: false,
             changed_at: None,
             failed_tries: 0,
+            is_restoring: false,
+            overwritten: Vec::new(),
             hold: None,
             history: History::default(),
             reported: String::new(),
@@ -203,6 +209,7 @@ impl Job {
         let result = result.unwrap_or_else(|panic| Err(liveconf_template::Error::new(panic)));
         let run = &mut host.run;
         self.files = std::mem::take(&mut run.files);
+        self.overwritten = std::mem::take(&mut run.overwritten);
         self.has_local_secret = run.has_local_secret;
         self.changing_files.clear();
         run.incomplete |= run.certificates.iter().any(CertificateUse::lacked_a_part);
@@ -223,6 +230,10 @@ impl Job {
                     may_hold_secrets,
                     has_secret_names,
                 })
+            }
+            Err(error) if run.is_out_of_room => {
+                let cause = io::Error::new(io::ErrorKind::StorageFull, run.describe(&error));
+                Outcome::Failed(Failure::Write(self.name.clone(), cause))
             }
             Err(error) => Outcome::Failed(self.failure(&run.describe(&error))),
         }

@@ -149,6 +149,7 @@ impl Runner {
         let is_last_chance = self.config.once || !self.failures.is_empty();
         self.failures.extend(self.commands.collect(&mut self.state, !is_last_chance));
         // Between one command and the next, where a bundle has its turn.
+        self.follow_command();
         self.advance_waiting();
         self.record();
         if self.unfinished == 0 && self.finished_at.is_none() {
@@ -183,6 +184,17 @@ impl Runner {
     pub fn is_ready(&self) -> bool {
         self.finished_at.is_some_and(|round| self.commands.has_served(round))
             && self.failures.is_empty()
+            && !self.holds_back_child()
+    }
+
+    /// A command may check or prepare what the first child needs. One that is only owed from an
+    /// earlier run may itself need the child, and does not count.
+    fn holds_back_child(&self) -> bool {
+        let is_refused =
+            |(id, job): (_, &Job)| job.history.counts.changes > 0 && self.commands.has_failed(id);
+        self.config.exec.is_some()
+            && !self.has_been_ready
+            && self.jobs.iter().enumerate().any(is_refused)
     }
 
     /// Whether a file has changed, and its command has had its turn, since the last call.

@@ -46,6 +46,12 @@ impl Runner {
         if self.waiting.postpones(members[0]) {
             return;
         }
+        // A command that checks a file and then installs it must find the same file both times.
+        if members.iter().any(|&id| self.commands.is_running_for(id)) {
+            self.jobs[members[0]].changed_at.get_or_insert_with(Instant::now);
+            self.waiting.behind_command.insert(members[0]);
+            return;
+        }
         let run = |&id: &ReaderId| Some((id, self.run(id, delivery)?));
         let mut outputs: Vec<_> = members.iter().filter_map(run).collect();
         if outputs.len() == members.len() {
@@ -53,6 +59,26 @@ impl Runner {
         }
         if let Some((_, output)) = outputs.pop() {
             self.output = output.text;
+        }
+    }
+
+    /// Once a command has ended, runs the jobs that waited for it. One that failed after moving its
+    /// file gets the file again for its next try.
+    pub(super) fn follow_command(&mut self) {
+        if self.commands.is_running() {
+            return;
+        }
+        let mut due = std::mem::take(&mut self.waiting.behind_command);
+        for id in self.commands.take_retried() {
+            let job = &self.jobs[id];
+            let is_gone = job.config.main_destination().is_some_and(|it| !it.path.exists());
+            if is_gone && due.insert(job.members[0]) {
+                job.members.clone().iter().for_each(|&id| self.jobs[id].is_restoring = true);
+            }
+        }
+        for id in due {
+            let time = self.agenda.get(Task::Run(id)).unwrap_or_else(Instant::now);
+            self.agenda.set(Task::Run(id), time);
         }
     }
 
@@ -108,6 +134,12 @@ impl Runner {
         let is_outage = self.is_established()
             && matches!(&failure, Failure::Write(_, error) if write::is_out_of_room(error));
         let job = &mut self.jobs[id];
+        let overwritten = std::mem::take(&mut job.overwritten).into_iter().rev();
+        for file in overwritten.filter(|_| matches!(failure, Failure::Write(..))) {
+            if let Err(error) = file.put_back() {
+                error!(target: "runner", "cannot put back a file that {} wrote: {error}", job.name);
+            }
+        }
         job.progress = Progress::Failed(failure.to_string().into());
         job.history.counts.failures += 1;
         job.history.note_error(failure.to_string());

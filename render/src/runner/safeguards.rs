@@ -1,7 +1,7 @@
 //! What can keep a complete output from its destination: `max_shrink`, `check_command`, and a
-//! command or a child that may be reading while a bundle would change under it.
+//! command or a child that may be reading while a file or a bundle would change under it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use log::{error, info, warn};
@@ -26,6 +26,8 @@ pub struct Waiting {
     pub child_reads: ChildReads,
     /// When the bundles that wait for the child alone may go in.
     pub next_turn: Option<Instant>,
+    /// The first jobs of those that run once their command has ended.
+    pub behind_command: BTreeSet<ReaderId>,
     rollouts: BTreeMap<ReaderId, Entry>,
 }
 
@@ -62,6 +64,7 @@ impl Waiting {
     pub fn clear(&mut self) {
         self.checker.clear();
         self.rollouts.clear();
+        self.behind_command.clear();
         self.next_turn = None;
     }
 }
@@ -182,6 +185,7 @@ impl Runner {
         let passed = self.waiting.rollouts.iter().filter(|(_, entry)| entry.check.is_none());
         let (bundles, mut ready): (Vec<_>, Vec<_>) = passed
             .map(|(&lead, _)| lead)
+            .filter(|&lead| !self.commands.is_running_for(lead))
             .partition(|&lead| self.jobs[lead].config.rollout.bundle.is_some());
         // Neither the child nor a server that a command reloads may meet half a bundle.
         let child_reads = self.child_reads();

@@ -175,3 +175,26 @@ fn a_disk_that_fills_up_keeps_the_old_file_until_there_is_room() {
     allow(None);
     scratch.becomes("out", &large);
 }
+
+#[test]
+fn a_full_disk_leaves_the_files_of_write_to_file_in_step_with_the_output() {
+    let source = "{{ file `a` | len | print | writeToFile `size` `` `` `0600` }}\
+                  {{ file `b` | writeToFile `copy` `` `` `0600` }}{{ file `a` }}";
+    let large = "x".repeat(20_000);
+    for (grown, written) in [("a", "out"), ("b", "copy")] {
+        let scratch = Scratch::with(&[("in", source), ("a", "old"), ("b", "old")]);
+        let daemon = scratch.daemon("-log-level err", &["in:out"]);
+        scratch.becomes("out", "old");
+        let allow = |current| {
+            let process = Pid::from_child(&daemon.process.0);
+            prlimit(Some(process), Resource::Fsize, Rlimit { current, maximum: None }).unwrap();
+        };
+        allow(Some(10_000));
+        scratch.write(grown, &large);
+        daemon.logs("too large");
+        scratch.becomes("size", "3");
+        scratch.becomes(written, "old");
+        allow(None);
+        scratch.becomes(written, &large);
+    }
+}

@@ -31,15 +31,45 @@ fn a_failed_command_is_retried_while_other_files_keep_changing() {
 }
 
 #[test]
-fn a_slow_command_does_not_stall_watching_and_the_last_value_reaches_it() {
-    let site = Site::with(&[("in", r#"{{ key "a" }}"#)]);
-    let slow = "in:out:cat out >> seen; until test -e go; do sleep 0.02; done";
-    let _daemon = site.daemon("", &[slow]);
+fn a_slow_command_stalls_only_its_own_files_and_the_last_value_reaches_it() {
+    let site = Site::with(&[("in", r#"{{ key "a" }}"#), ("later", r#"{{ key "b" }}"#)]);
+    let slow = "cat out >> seen; until test -e go; do sleep 0.02; done; cat out >> seen";
+    let templates = [format!("in:out:{slow}"), format!("later:twin:{slow}")];
+    let _daemon = site.daemon("", &[&templates[0], &templates[1], "in:other", "later:another"]);
     site.put("a", "1", ("seen", "1"));
-    site.put("a", "2", ("out", "2"));
-    site.put("a", "3", ("out", "3"));
+    site.put("b", "1", ("another", "1"));
+    site.put("a", "2", ("other", "2"));
+    site.put("a", "3", ("other", "3"));
+    assert!(!site.scratch.path("twin").exists());
     site.scratch.write("go", "");
-    site.scratch.becomes("seen", "13");
+    site.scratch.becomes("seen", "1133");
+    site.scratch.becomes("twin", "1");
+}
+
+#[test]
+fn a_command_that_moved_its_file_and_failed_gets_it_again_after_its_pause() {
+    let scratch = Scratch::with(&[("in", "text")]);
+    let daemon = scratch.daemon("", &["in:out:mv out live && test -e go && cp live reloaded"]);
+    let has_grown = || ["again in 3.", "again in 4."].iter().any(|it| daemon.log().contains(it));
+    wait_for("the third pause", has_grown);
+    scratch.write("go", "");
+    scratch.becomes("reloaded", "text");
+}
+
+#[test]
+fn the_first_child_waits_for_a_failing_command_unless_that_is_an_old_debt() {
+    let config = r#"exec { command = "ls go > started; exec sleep 600" }"#;
+    let scratch = Scratch::with(&[("in", "text"), ("c.hcl", config)]);
+    let daemon = scratch.daemon("-config c.hcl", &[GATED]);
+    daemon.logs_times("trying again", 2);
+    assert!(!scratch.path("started").exists());
+    scratch.write("go", "");
+    scratch.becomes("started", "go\n");
+
+    let scratch = Scratch::with(&[("in", "text"), ("c.hcl", r#"exec { command = "touch go" }"#)]);
+    scratch.render("-once", &[GATED]).fails(14, "exit status: 1");
+    let _daemon = scratch.daemon("-config c.hcl", &[GATED]);
+    scratch.becomes("go", "");
 }
 
 #[test]
