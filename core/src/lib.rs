@@ -60,7 +60,8 @@ pub use plugin::export::Open as __Open;
 pub use plugin::export::Plugin;
 pub use registry::{BackendInfo, Location, Registry};
 pub use resource::{
-    Item, Key, KeyBuf, LabelSelector, MAX_RESOURCE_SIZE, Malformed, Pairs, Resource, Selector,
+    Item, Key, KeyBuf, LabelSelector, MAX_RESOURCE_SIZE, Malformed, NearKind, Pairs, Resource,
+    Selector,
 };
 pub use source_url::SourceUrl;
 pub use store::{

@@ -43,7 +43,7 @@ impl Collector<'_> {
             let found = match shape {
                 Shape::Null if parent.depth == 0 => return Ok(()),
                 Shape::Null => "an empty item",
-                Shape::Sequence => "a list",
+                Shape::Sequence => "a list, which belongs in the `items` of a `kind: List`",
                 _ => "a single value",
             };
             let cause = format!("expected a mapping with `kind` and `metadata`, found {found}");

@@ -78,7 +78,8 @@ impl Packer {
         self.push(Part::Revision, item.revision);
         self.push(Part::Origin, item.origin);
 
-        let kubernetes_secret = item.kind == "Secret" && matches!(item.api_version, "" | "v1");
+        let kubernetes_secret =
+            item.kind.eq_ignore_ascii_case("Secret") && matches!(item.api_version, "" | "v1");
         let header = Header {
             attachments: None,
             digest,

@@ -63,8 +63,11 @@ impl<'a> Key<'a> {
         });
         let mut keys: Vec<_> = keys.collect();
         let dots = |part: &str| part.matches('.').count();
+        let has_capital = |part: &str| part.contains(char::is_uppercase);
         keys.sort_by_cached_key(|key| {
-            (dots(key.namespace), dots(key.kind), key.namespace.is_empty())
+            // In `db.v2.Route`, the last segment looks more like a kind than a namespace.
+            let is_odd = has_capital(key.namespace) && !has_capital(key.kind);
+            (is_odd, dots(key.namespace), dots(key.kind), key.namespace.is_empty())
         });
         keys
     }
@@ -147,6 +150,7 @@ mod tests {
         ];
         let expected = expected.map(|(kind, namespace, name)| Key::new(kind, namespace, name));
         assert_eq!(Key::all_readings("web.deployments.apps.shop"), expected);
+        assert_eq!(Key::all_readings("db.v2.Route")[0], Key::new("Route", "", "db.v2"));
         assert!(Key::all_readings(&"a.".repeat(500)).len() <= 1500);
     }
 }

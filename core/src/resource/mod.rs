@@ -5,6 +5,7 @@ mod build;
 mod item;
 mod key;
 mod labels;
+mod near_kind;
 mod pairs;
 mod selector;
 
@@ -19,6 +20,7 @@ pub use item::Item;
 pub(crate) use item::{from_unix_nanos, to_unix_nanos};
 pub use key::{Key, KeyBuf};
 pub use labels::LabelSelector;
+pub use near_kind::NearKind;
 pub use pairs::Pairs;
 pub use selector::Selector;
 use triomphe::{Arc, HeaderSlice};

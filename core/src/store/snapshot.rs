@@ -7,7 +7,7 @@ use itertools::{Either, Itertools};
 
 use super::state::{Set, State};
 use super::{Health, Status, SubscriptionId};
-use crate::{Error, Fault, Key, Resource, Selector};
+use crate::{Error, Fault, FaultCode, Key, Resource, Selector};
 
 /// The store at one moment. It never changes, is cheap to clone, and outlives its store.
 ///
@@ -189,5 +189,12 @@ impl<'a> View<'a> {
     /// The subscription's faults, and those of the whole source.
     pub fn faults(&self) -> Vec<Fault> {
         self.state.faults.all_affecting(self.id)
+    }
+
+    /// Whether the source has turned down this very subscription, and so never answered it.
+    pub fn is_refused(&self) -> bool {
+        let mut own = self.state.faults.raised_for(self.id).flat_map(|(_, group)| &*group.faults);
+        self.set.synced_at.is_none()
+            && own.any(|fault| matches!(fault.code, FaultCode::Denied | FaultCode::Invalid))
     }
 }

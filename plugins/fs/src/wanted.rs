@@ -1,7 +1,5 @@
 //! The subscriptions, arranged to answer who wants a resource.
 
-use std::collections::BTreeSet;
-
 use foldhash::HashMap;
 use liveconf_core::backend::Subscription;
 use liveconf_core::{Item, Key, SubscriptionId};
@@ -34,6 +32,12 @@ impl Wanted {
         self.covering(item.key()).any(|s| s.selector.matches_api_version(item.api_version))
     }
 
+    /// The kind of each subscription that names one.
+    pub fn kinds(&self) -> impl Iterator<Item = &str> {
+        let kinds = self.by_name.values().flatten().map(|it| it.selector.kind.as_str());
+        kinds.filter(|kind| !kind.is_empty())
+    }
+
     pub fn wants_kind(&self, kind: &str) -> bool {
         self.by_name.values().flatten().any(|subscription| fits_kind(subscription, kind))
     }
@@ -41,16 +45,4 @@ impl Wanted {
 
 fn fits_kind(subscription: &Subscription, kind: &str) -> bool {
     subscription.selector.kind.is_empty() || subscription.selector.kind == kind
-}
-
-/// The kind that `asked` may be a misspelling of, if the files have nothing under that name.
-pub fn similar_kind<'a>(asked: &str, in_files: &'a BTreeSet<String>) -> Option<&'a str> {
-    if asked.is_empty() || in_files.contains(asked) {
-        return None;
-    }
-    let asked = asked.to_lowercase();
-    let distance = |kind: &String| strsim::damerau_levenshtein(&asked, &kind.to_lowercase());
-    let nearest = in_files.iter().min_by_key(|kind| distance(kind))?;
-    // Three edits reach from `ServiceEntry` to its plural; a short kind gets one.
-    (distance(nearest) <= (asked.len() / 3).clamp(1, 3)).then_some(nearest)
 }

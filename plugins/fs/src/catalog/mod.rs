@@ -29,6 +29,8 @@ pub struct Catalog {
     mentions: BTreeMap<Place, HashSet<String>>,
     /// Every kind that was seen, wanted or not.
     pub kinds: BTreeSet<String>,
+    /// Where each of the latest was first seen, until the worker takes them.
+    pub new_kinds: Vec<(String, Place, u32)>,
     faults_changed: BTreeSet<Place>,
     /// Keys whose collisions may have changed.
     contested: HashSet<KeyBuf>,
@@ -47,6 +49,10 @@ pub fn item<'a>(document: &'a Document, default_namespace: &'a str) -> Item<'a> 
 }
 
 impl Catalog {
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
     pub fn files_within(&self, place: &Place) -> Vec<Place> {
         place.within(&self.files)
     }
@@ -137,6 +143,7 @@ impl Catalog {
         let item = item(document, reading.default_namespace);
         if !self.kinds.contains(item.kind) {
             self.kinds.insert(item.kind.into());
+            self.new_kinds.push((item.kind.into(), place.clone(), item.line));
         }
         reading.wanted.wants(&item).then(|| {
             let (key, position) = (KeyBuf::from(item.key()), (item.line, index));

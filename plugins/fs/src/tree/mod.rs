@@ -174,7 +174,8 @@ impl Tree {
             Err(_) if !place.is_root() && is_absent(link) => false,
             Err(error) => {
                 let looped = Errno::from_io_error(&error) == Some(Errno::LOOP);
-                if was_config || place.is_root() || (named_config && !looped) {
+                let may_hide_config = named_config || names::may_be_folder(link.as_os_str());
+                if was_config || place.is_root() || (may_hide_config && !looped) {
                     let error = match error.kind() {
                         ErrorKind::NotFound if !place.is_root() => {
                             io::Error::other("the link leads nowhere")

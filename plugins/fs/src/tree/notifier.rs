@@ -6,12 +6,14 @@ use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::time::Instant;
 
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use rustix::io::Errno;
 
-use super::names::{DATA_LINK, is_config, is_visible};
+use super::names::{DATA_LINK, is_config, is_transfer, is_visible};
 use crate::place::Place;
+use crate::settings::{GRACE, PATIENCE};
 
 /// What is known to have happened at a place.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,6 +60,8 @@ pub struct Notifier {
     watches: BTreeMap<Watch, usize>,
     /// Why notification ended, until the worker takes it.
     pub failure: Option<Errno>,
+    /// Until when rsync counts as being at work under the root.
+    pub transfer_until: Option<Instant>,
 }
 
 impl Notifier {
@@ -108,7 +112,7 @@ impl Notifier {
     }
 
     /// Passes on every waiting event, and says whether any were lost.
-    pub fn drain(&self, mut signal: impl FnMut(Place, Signal)) -> bool {
+    pub fn drain(&mut self, mut signal: impl FnMut(Place, Signal)) -> bool {
         let Some(inotify) = &self.inotify else { return false };
         let mut buffer = [MaybeUninit::uninit(); 16 << 10];
         let mut events = inotify::Reader::new(inotify, &mut buffer);
@@ -117,6 +121,16 @@ impl Notifier {
             overflowed |= event.events().contains(ReadFlags::QUEUE_OVERFLOW);
             let name = event.file_name().map(|name| OsStr::from_bytes(name.to_bytes()));
             self.translate(event.wd(), event.events(), name, &mut signal);
+            let first = || self.watches_from(event.wd(), Interest::Contents).next();
+            if name.is_some_and(is_transfer) && first().is_some_and(|it| it.1 == Interest::Contents)
+            {
+                // It buffers what it receives, so an open file can be quiet for long.
+                self.transfer_until = match classify(event.events()) {
+                    Signal::Created | Signal::Written => Some(Instant::now() + PATIENCE),
+                    Signal::Closed | Signal::Moved => Some(Instant::now() + GRACE),
+                    Signal::Unknown => self.transfer_until,
+                };
+            }
         }
         overflowed
     }

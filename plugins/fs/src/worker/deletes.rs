@@ -88,9 +88,11 @@ impl Worker {
     }
 
     /// Whether something is under way that could cancel a delete: an `rm -r` that will end with
-    /// the root, or a slow write to the file that a resource is moving to.
+    /// the root, a slow write to the file that a resource is moving to, or an rsync that has yet to
+    /// bring that file.
     fn is_unsettled(&self, now: Instant) -> bool {
         self.last_removal.is_some_and(|last| now - last < LULL)
+            || self.tree.notifier.transfer_until.is_some_and(|until| now < until)
             || self.waiting.values().any(|wait| (LULL..PATIENCE).contains(&(now - wait.since)))
     }
 }

@@ -4,6 +4,7 @@
 //! commits the result (`publish`).
 
 mod deletes;
+mod doubts;
 mod failures;
 mod publish;
 mod scan;
@@ -15,6 +16,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Receiver;
+use doubts::Doubts;
 use failures::Failures;
 use liveconf_core::backend::{Host, Level};
 use publish::Outbox;
@@ -38,6 +40,7 @@ pub struct Worker {
     tree: Tree,
     catalog: Catalog,
     reports: Reports,
+    doubts: Doubts,
     outbox: Outbox,
 
     /// What the next round must look at.
@@ -91,6 +94,7 @@ impl Worker {
             wanted: Wanted::default(),
             catalog: Catalog::default(),
             reports: Reports::default(),
+            doubts: Doubts::default(),
             outbox: Outbox::default(),
             signals: BTreeMap::new(),
             spoiled: BTreeSet::new(),

@@ -3,13 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use liveconf_core::SubscriptionId;
-use liveconf_core::backend::{Batch, Host, Level, Subscription};
+use liveconf_core::backend::{Batch, Host, Subscription};
 
 use super::Worker;
 use crate::place::Place;
 use crate::settings::{GRACE, PATIENCE};
-use crate::wanted::similar_kind;
 
 /// The batch that is being filled, and the reasons to keep it open.
 ///
@@ -17,8 +15,8 @@ use crate::wanted::similar_kind;
 #[derive(Default)]
 pub struct Outbox {
     batch: Option<Batch>,
-    /// The subscriptions that have not synced, with their kinds.
-    loading: Vec<(SubscriptionId, String)>,
+    /// The subscriptions that have not synced.
+    loading: Vec<Subscription>,
     swap: Option<Swap>,
     /// Files of the load or the swap that could not be read yet.
     unread: BTreeMap<Place, ()>,
@@ -49,7 +47,7 @@ impl Outbox {
     }
 
     pub fn begin_load(&mut self, subscriptions: &[Subscription]) {
-        self.loading.extend(subscriptions.iter().map(|s| (s.id, s.selector.kind.clone())));
+        self.loading.extend_from_slice(subscriptions);
     }
 
     pub fn is_loading(&self) -> bool {
@@ -137,14 +135,12 @@ impl Worker {
             changed.extend(self.reports.places());
         }
         changed.iter().for_each(|place| self.report(place, loading));
-        for (id, kind) in std::mem::take(&mut self.outbox.loading) {
-            if let Some(similar) = similar_kind(&kind, &self.catalog.kinds) {
-                let message =
-                    format_args!("no resource has the kind {kind}; did you mean {similar}?");
-                self.host.log(Level::Warn, message);
-            }
-            self.outbox.batch(&self.host).synced(id);
+        for subscription in std::mem::take(&mut self.outbox.loading) {
+            self.outbox.batch(&self.host).synced(subscription.id);
+            self.doubt_subscription(subscription);
         }
+        self.doubt_new_kinds(loading);
+        self.doubt_emptiness();
         if let Some(batch) = self.outbox.batch.take() {
             batch.commit();
         }

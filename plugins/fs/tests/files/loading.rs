@@ -115,6 +115,48 @@ fn other_kinds_are_ignored_even_if_invalid_and_a_near_miss_gets_a_warning() {
 }
 
 #[test]
+fn a_kind_that_is_mistyped_in_a_file_gets_a_warning_each_time() {
+    let folder = Folder::with(&[("a.yaml", rule("a", 1))]);
+    let scenes = [folder.watch_with(Store::builder(folder.url("")).kind("rule")), folder.watch()];
+    for (name, kind) in [("b", "Rule"), ("c", "Rule"), ("d", "rul")] {
+        let text = rule(name, 1).replace("rule", kind) + &rule(&format!("{name}2"), 1);
+        folder.write(&format!("{name}.yaml"), &text);
+        scenes.iter().for_each(|scene| drop(scene.next()));
+    }
+    let warning = |file, kind, state| {
+        format!("{}:2: the kind {kind} is {state}; did you mean rule?", folder.path(file).display())
+    };
+    let ignored = [("b.yaml", "Rule"), ("c.yaml", "Rule"), ("d.yaml", "rul")];
+    assert_eq!(
+        *scenes[0].log.lock().unwrap(),
+        ignored.map(|(file, kind)| warning(file, kind, "ignored"))
+    );
+    assert_eq!(*scenes[1].log.lock().unwrap(), [warning("b.yaml", "Rule", "new")]);
+}
+
+#[test]
+fn a_root_that_is_or_becomes_empty_gets_a_warning() {
+    let folder = Folder::with(&[]);
+    let scene = folder.watch();
+    let warning = format!("{} holds no resources", folder.path("").display());
+    assert_eq!(*scene.log.lock().unwrap(), [&*warning]);
+    scene.expect_nothing();
+    assert_eq!(*scene.log.lock().unwrap(), [&*warning, &*warning]);
+}
+
+#[test]
+fn a_dangling_link_that_may_be_a_folder_makes_the_load_incomplete() {
+    let folder = Folder::with(&[("a.yaml", rule("a", 1)), ("../away/b.yaml", rule("b", 1))]);
+    folder.link("team", "../team");
+    folder.link("README.md", "../README.md");
+    let scene = folder.watch();
+    assert!(matches!(scene.store.wait_for_sync(TIMEOUT), Err(Error::Incomplete { .. })));
+    folder.rename("../away", "../team");
+    scene.expect(&["+b=1", "ok team:0"]);
+    assert_eq!(scene.store.health().faults, []);
+}
+
+#[test]
 fn a_group_keeps_kinds_of_the_same_name_apart() {
     let of_group = |group, v| rule("a", v) + &format!("apiVersion: {group}/v1\n");
     let folder = Folder::with(&[("a.yaml", of_group("one", 1) + &of_group("two", 2))]);

@@ -241,6 +241,17 @@ fn a_resource_that_is_moved_to_a_file_that_stays_open_is_kept() {
 }
 
 #[test]
+fn a_delete_waits_its_longest_while_rsync_receives_a_file() {
+    let folder = two_rules();
+    let scene = folder.watch();
+    let started = std::time::Instant::now();
+    let _transfer = File::create(folder.path(".geoip.dat.Xk3f9Q")).unwrap();
+    folder.write("a.yaml", &rule("a", 1));
+    assert_eq!(scene.next(), "-b");
+    assert!(started.elapsed() >= Duration::from_secs(5));
+}
+
+#[test]
 fn a_resource_that_comes_back_during_a_slow_round_is_not_deleted() {
     for rest in ["", "?poll=200ms"] {
         let folder = two_rules();
