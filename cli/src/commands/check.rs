@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use liveconf_core::{Fault, Store};
+use liveconf_core::{Fault, NearKind, Store};
 
 use super::success_if;
 use crate::flags::{SchemaFlags, SourceArgs, Span};
@@ -48,8 +48,17 @@ impl Check {
         for schema in schemas.unused() {
             messages::warning(format_args!("the schema {schema} matched no resource"));
         }
+        for kind in self.schemas.bound_kinds() {
+            if let Some(NearKind { kind: near, .. }) = NearKind::find(kind, loaded.snapshot.kinds())
+            {
+                messages::warning(format_args!(
+                    "no resource has the kind {kind}; did you mean {near}?"
+                ));
+            }
+        }
         messages::plain(summary(loaded.snapshot.len(), &loaded.faults));
-        Ok(success_if(loaded.is_sound() && !schemas.has_unmet_strict_binding()))
+        let checked_nothing = self.schemas.strict && loaded.snapshot.is_empty();
+        Ok(success_if(loaded.is_sound() && !checked_nothing && !schemas.has_unmet_strict_binding()))
     }
 }
 

@@ -18,12 +18,18 @@ pub struct SchemaFlags {
     #[arg(short = 'I', long = "proto-path", value_name = "DIR", value_hint = ValueHint::DirPath)]
     proto_paths: Vec<PathBuf>,
 
-    /// Count an unknown field as a fault, and fail if a KIND=FILE matches no resource
+    /// Count an unknown field as a fault; `check` also fails if it finds no resource, or none for a
+    /// KIND=FILE
     #[arg(long)]
-    strict: bool,
+    pub strict: bool,
 }
 
 impl SchemaFlags {
+    /// The kind of each `KIND=FILE`.
+    pub fn bound_kinds(&self) -> impl Iterator<Item = &str> {
+        self.schemas.iter().filter_map(|argument| Some(binding(argument)?.0))
+    }
+
     pub fn load(&self) -> Result<Schemas, liveconf_schema::Error> {
         let empty = Schemas::new().strict(self.strict);
         let empty = self.proto_paths.iter().fold(empty, Schemas::proto_path);

@@ -106,13 +106,21 @@ fn a_schema_that_matched_nothing_is_named() {
 #[test]
 fn a_binding_that_matched_nothing_fails_only_with_strict() {
     let scratch = Scratch::with(&[("t.proto", PROTO), ("a.yaml", &rule("a", "{}"))]);
-    let unmet = "warning: the schema t.proto for rool matched no resource\n";
+    let unmet = "warning: the schema t.proto for rale matched no resource\n\
+                 warning: no resource has the kind rale; did you mean rule?\n";
     for (flags, code, warning) in [
-        ("rool=t.proto", 0, unmet),
-        ("rool=t.proto --strict", 1, unmet),
+        ("rale=t.proto", 0, unmet),
+        ("rale=t.proto --strict", 1, unmet),
         ("rule=t.proto --strict", 0, ""),
     ] {
         let run = scratch.run(&format!("check a.yaml --schema {flags}"));
         assert_eq!((run.code, run.stderr), (code, format!("{warning}1 resource, 0 faults\n")));
     }
+}
+
+#[test]
+fn strict_fails_if_there_is_nothing_to_check() {
+    let scratch = Scratch::with(&[("t.proto", PROTO), ("c/README", "")]);
+    let code = |flags| scratch.run(&format!("check c --schema t.proto {flags}")).code;
+    assert_eq!([code(""), code("--strict")], [0, 1]);
 }

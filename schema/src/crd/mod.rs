@@ -5,7 +5,7 @@ mod structural;
 
 use itertools::Itertools;
 use jsonschema::Validator;
-use liveconf_core::Resource;
+use liveconf_core::{NearKind, Resource};
 use serde_json::{Value, json};
 
 use crate::report::Report;
@@ -13,6 +13,11 @@ use crate::validation::{document_of, split_api_version, validate};
 
 /// Two, so that swapped letters count.
 const MAX_TYPO_EDITS: usize = 2;
+
+/// Kinds that rightly have `apiVersion: v1`, though a CRD may share the name, as Knative's do.
+const CORE_KINDS: &str = "Binding ConfigMap Endpoints Event LimitRange Namespace Node \
+    PersistentVolume PersistentVolumeClaim Pod PodTemplate ReplicationController ResourceQuota \
+    Secret Service ServiceAccount";
 
 pub(crate) struct Crd {
     pub kind: String,
@@ -62,7 +67,11 @@ impl Crd {
         let (own_group, _) = split_api_version(resource);
         let Self { kind, group, .. } = self;
         let field = match (resource.kind() == kind, own_group == group) {
-            (false, true) if resource.kind().eq_ignore_ascii_case(kind) => "kind",
+            (false, true) if is_slip(resource.kind(), kind) => "kind",
+            (true, false) if own_group.is_empty() => {
+                let is_core = CORE_KINDS.split(' ').any(|core| core == kind);
+                (!is_core || resource.api_version() != "v1").then_some("apiVersion")?
+            }
             (true, false) if strsim::levenshtein(own_group, group) <= MAX_TYPO_EDITS => {
                 "apiVersion"
             }
@@ -83,6 +92,12 @@ impl Crd {
         structural::prepare(&mut document, &version.schema, self.prunes, report);
         validate(&version.validator, &document, "", report);
     }
+}
+
+/// Kinds of one group are often alike, as `TCPRoute` and `TLSRoute` or `Route` and `Router` are.
+fn is_slip(written: &str, kind: &str) -> bool {
+    NearKind::find(written, [kind]).is_some_and(|near| near.is_alias)
+        || (strsim::damerau_levenshtein(written, kind) == 1 && !written.starts_with(kind))
 }
 
 impl Version {

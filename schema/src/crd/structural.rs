@@ -11,6 +11,11 @@ use crate::validation::elements;
 
 pub(super) const PRESERVE: &str = "x-kubernetes-preserve-unknown-fields";
 
+/// The fields of `ObjectMeta`, which no CRD lists.
+const METADATA: &str = "annotations creationTimestamp deletionGracePeriodSeconds \
+    deletionTimestamp finalizers generateName generation labels managedFields name namespace \
+    ownerReferences resourceVersion selfLink uid";
+
 /// Makes a copy of a document what the API server would validate.
 pub(super) fn prepare(document: &mut Value, schema: &Value, prunes: bool, report: &mut Report) {
     Walk { prunes, report }.value(document, schema, false, &Trail::Root);
@@ -52,6 +57,10 @@ impl Walk<'_, '_, '_> {
         let (properties, additional) = (&schema["properties"], schema.get("additionalProperties"));
         members.retain(|key, value| {
             if is_resource && matches!(key.as_str(), "apiVersion" | "kind" | "metadata") {
+                let fields = value.as_object().into_iter().flat_map(Map::keys);
+                for field in fields.filter(|field| METADATA.split(' ').all(|it| it != *field)) {
+                    self.report.unknown(at.key(key).key(field));
+                }
                 return true;
             }
             match properties.get(key).or(additional) {

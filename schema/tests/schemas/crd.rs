@@ -72,6 +72,9 @@ fn a_near_miss_of_the_kind_or_group_is_reported() {
             ("apiVersion: acme.oi/v1, kind: Route", "apiVersion"),
             ("apiVersion: acm.io/v1, kind: Route", "apiVersion"),
             ("apiVersion: acme.io/v1, kind: route", "kind"),
+            ("apiVersion: acme.io/v1, kind: Rout", "kind"),
+            ("apiVersion: v1, kind: Route", "apiVersion"),
+            ("apiVersion: acme.io, kind: Route", "apiVersion"),
         ] {
             let fault = format!("{code} {field}: no CRD matches; the nearest is Route in acme.io");
             assert_eq!(rig.put(fields), [fault]);
@@ -79,6 +82,24 @@ fn a_near_miss_of_the_kind_or_group_is_reported() {
         assert_eq!(rig.put("apiVersion: acme.dev/v1, kind: Route"), NO_FAULTS);
         assert_eq!(rig.put("apiVersion: acme.io/v1, kind: Router"), NO_FAULTS);
     }
+}
+
+#[test]
+fn a_core_kind_is_no_near_miss_of_its_namesake() {
+    let crd = "{kind: CustomResourceDefinition, \
+               spec: {group: acme.io, names: {kind: Service}, versions: [{name: v1}]}}";
+    let rig = Rig::new(&crate::schemas_of(crd).unwrap());
+    assert_eq!(rig.put("apiVersion: v1, kind: Service"), NO_FAULTS);
+    assert_eq!(rig.put("apiVersion: acme.io, kind: Service").len(), 1);
+}
+
+#[test]
+fn metadata_has_only_the_fields_that_kubernetes_knows() {
+    let rig = rig();
+    let route = "{kind: Route, metadata: {name: a, uid: u, lables: {a: b}}, spec: {}}";
+    rig.source.replace(route).unwrap();
+    let causes = rig.store.health().faults.into_iter().map(|fault| fault.cause);
+    assert_eq!(Vec::from_iter(causes), ["metadata.lables: unknown field"]);
 }
 
 #[test]
