@@ -9,7 +9,7 @@ use clap::ValueHint;
 use clap::error::ErrorKind;
 use itertools::Itertools;
 use liveconf_core::{
-    Error, Fault, FaultCode, Key, Resource, Selector, Snapshot, SourceUrl, Status,
+    Error, Fault, FaultCode, Key, Resource, Selector, Snapshot, SourceUrl, Status, View,
 };
 
 use super::success_if;
@@ -71,6 +71,10 @@ impl Get {
             loaded.faults = lookup.relevant_faults(&loaded.snapshot);
             loaded
         };
+        let views = match flags.names_kinds() {
+            true => loaded.snapshot.subscriptions().collect(),
+            false => plausible_readings(&loaded.snapshot),
+        };
 
         let found = lookup.find(&loaded.snapshot);
         if let Ok(Some(resource)) = found {
@@ -80,7 +84,7 @@ impl Get {
         }
         loaded.report();
         // After a timeout or a denial, it is not known to be absent.
-        if found?.is_none() && loaded.snapshot.health().status != Status::Syncing {
+        if found?.is_none() && views.iter().all(|view| view.status() != Status::Syncing) {
             bail!("{key} was not found in {url}{}", lookup.suggestion(&loaded.snapshot));
         }
         Ok(success_if(loaded.is_sound()))
@@ -120,8 +124,9 @@ impl Lookup<'_> {
             let holders = snapshot.subscriptions().filter(|view| view.get(found.key()).is_some());
             return holders.flat_map(|view| view.faults()).sorted().dedup().collect();
         }
-        let mut faults = snapshot.health().faults;
-        if snapshot.subscriptions().any(|view| view.status() != Status::Absent) {
+        let views = plausible_readings(snapshot);
+        let mut faults = views.iter().flat_map(View::faults).sorted().dedup().collect_vec();
+        if views.iter().any(|view| view.status() != Status::Absent) {
             faults.retain(|fault| fault.code != FaultCode::Absent);
         }
         faults
@@ -135,6 +140,16 @@ impl Lookup<'_> {
         let keys = near.map(Resource::key).join(" or ");
         if keys.is_empty() { keys } else { format!("; did you mean {keys}?") }
     }
+}
+
+/// Once the source has answered one reading, its refusal of a less likely one means nothing.
+fn plausible_readings(snapshot: &Snapshot) -> Vec<View<'_>> {
+    let mut is_answered = false;
+    let is_plausible = |view: &View| {
+        is_answered |= view.status().is_synced();
+        !(is_answered && view.is_refused())
+    };
+    snapshot.subscriptions().filter(is_plausible).collect()
 }
 
 #[cfg(test)]
@@ -193,7 +208,8 @@ mod tests {
             lookup.relevant_faults(&snapshot).iter().join(", ")
         };
         assert_eq!(faults("x.rule.shop", FaultCode::Absent), "");
-        assert_eq!(faults("x.rule.shop", FaultCode::Denied), "rule.shop: no, shop: no");
+        assert_eq!(faults("x.rule.shop", FaultCode::Denied), "");
+        assert_eq!(faults("x.v2.rule", FaultCode::Denied), "v2: no");
         assert_eq!(faults("x.rool.shop", FaultCode::Absent), "rool: no, rool.shop: no, shop: no");
     }
 }

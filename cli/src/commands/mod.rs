@@ -55,7 +55,7 @@ enum Command {
     Render(render::Render),
     Lint(lint::Lint),
     Accept(accept::Accept),
-    Serve(serve::Serve),
+    Serve(Box<serve::Serve>),
     Status(status::Status),
     /// Inspect and test the plugins that provide sources
     #[command(subcommand)]

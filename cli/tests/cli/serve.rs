@@ -7,13 +7,13 @@ use rustix::process::Signal;
 
 use crate::support::{BROKEN, Process, Scratch, rule, sensitive};
 
-struct Serving {
+pub struct Serving {
     process: Process,
-    address: String,
+    pub address: String,
     log: Lines<BufReader<ChildStderr>>,
 }
 
-fn serve(scratch: &Scratch, args: &str) -> Serving {
+pub fn serve(scratch: &Scratch, args: &str) -> Serving {
     let mut command = scratch.command(&format!("serve --listen 127.0.0.1:0 {args}"));
     let mut process = Process::spawn(command.stderr(Stdio::piped()));
     let mut log = BufReader::new(process.0.stderr.take().unwrap()).lines();
@@ -80,4 +80,28 @@ fn it_refuses_to_start_when_it_would_expose_too_much_or_lacks_a_file() {
         assert_eq!(run.code, code, "{args}");
         assert!(run.stderr.contains(expected), "{args}: {}", run.stderr);
     }
+}
+
+#[test]
+fn a_resource_that_its_schema_refuses_is_not_served() {
+    let scratch =
+        Scratch::with(&[("s", "{required: ['n']}"), ("c/a.yaml", &rule("a", "{'n': 1}"))]);
+    let server = serve(&scratch, "c --schema s");
+    let watch = scratch.watch(&format!("watch mcp://{} -o jsonl --changes-only", server.address));
+    watch.event("synced");
+    scratch.write("c/a.yaml", &rule("a", "{}"));
+    assert!(watch.event("error")["message"].as_str().unwrap().contains("required"));
+    scratch.write("c/a.yaml", &rule("a", "{'n': 2}"));
+    let update = std::iter::repeat_with(|| watch.line()).find(|line| line.contains("update"));
+    assert!(update.unwrap().contains(r#""n":2"#));
+}
+
+#[test]
+fn get_tells_an_absent_resource_from_a_kind_that_is_not_served() {
+    let scratch = Scratch::with(&[("a.yaml", &rule("a", "{}"))]);
+    let server = serve(&scratch, ". -k rule");
+    let get = |key| scratch.run(&format!("get mcp://{} {key}", server.address)).stderr;
+    let absent = format!("error: b.rule.shop was not found in mcp://{}\n", server.address);
+    assert_eq!(get("b.rule.shop"), absent);
+    assert!(get("b.handler.shop").contains("handler is served only if --kind names it"));
 }

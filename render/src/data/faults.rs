@@ -28,12 +28,12 @@ pub struct Trouble {
 }
 
 /// Logs the faults that began or ended. Only those of `public` subscriptions are quoted, and
-/// that one of the `guesses` was wrong is no news.
+/// those that only say that a guess was wrong are no news.
 pub(super) fn log_changes(
     source: &str,
     update: &Update,
     public: &[SubscriptionId],
-    guesses: &[SubscriptionId],
+    excused: &HashSet<Fault>,
 ) {
     let (raised, cleared) = (update.raised(), update.cleared());
     if raised.is_empty() && cleared.is_empty() {
@@ -45,7 +45,6 @@ pub(super) fn log_changes(
     };
     let (before, after) =
         (faults_in(update.previous(), public), faults_in(update.snapshot(), public));
-    let guessed = faults_in(update.snapshot(), guesses);
     // A fault that is only reworded, as when its time runs down, has not ended.
     let going_on: HashSet<_> = raised.iter().map(|it| (&it.place, it.line, it.code)).collect();
     let has_ended = |it: &Fault| !going_on.contains(&(&it.place, it.line, it.code));
@@ -54,7 +53,7 @@ pub(super) fn log_changes(
     for fault in cleared.iter().filter(|fault| is_in(&before, fault) && has_ended(fault)) {
         info!(target: "view", "{source}: cleared: {fault}");
     }
-    for fault in raised.iter().filter(|it| it.code != FaultCode::Absent || !guessed.contains(it)) {
+    for fault in raised.iter().filter(|it| !excused.contains(it)) {
         warn!(target: "view", "{source}: {}", describe(fault, !is_in(&after, fault)));
     }
 }

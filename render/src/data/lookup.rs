@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use foldhash::HashMap;
-use liveconf_core::{Resource, Selector};
+use liveconf_core::{Fault, FaultCode, Resource, Selector, View};
 use liveconf_template::{Place, Result, Value};
 
 /// One way of reading, declared as a `static`. Calls with the same lookup and arguments share one
@@ -28,8 +28,33 @@ pub struct Query {
     pub name: String,
     /// Whether every instance gets the same answer, so that a leader may share it.
     pub shareable: bool,
-    /// Whether a kind that the source does not define is an empty answer, and no fault.
-    pub is_guess: bool,
+    pub guess: Guess,
+}
+
+/// Whether a query is one of several readings of a key, and so may well be wrong.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Guess {
+    No,
+    /// A kind that the source does not define is an empty answer, and no fault.
+    Likely,
+    /// So is a refusal, since a likelier reading was most probably the one meant.
+    LongShot,
+}
+
+impl Guess {
+    pub(super) fn is_turned_down(self, view: View) -> bool {
+        self == Self::LongShot && view.is_refused()
+    }
+
+    /// Whether a fault only says that the guess was wrong.
+    pub(super) fn excuses(self, fault: &Fault, view: View) -> bool {
+        self != Self::No && fault.code == FaultCode::Absent || self.is_turned_down(view)
+    }
+
+    pub(super) fn excused(self, view: View) -> impl Iterator<Item = Fault> {
+        let faults = if self == Self::No { Vec::new() } else { view.faults() };
+        faults.into_iter().filter(move |fault| self.excuses(fault, view))
+    }
 }
 
 /// The resources that a query has found.

@@ -26,7 +26,7 @@ use liveconf_template::{Error, Place, Result};
 use slab::Slab;
 
 pub use self::faults::Trouble;
-pub use self::lookup::{Answer, Lookup, Query};
+pub use self::lookup::{Answer, Guess, Lookup, Query};
 use self::reading::Reading;
 pub use self::reading::{Found, Shortfall};
 use self::sharing::Sharing;
@@ -125,6 +125,25 @@ impl Data {
     pub fn knows(&mut self, lookup: &'static Lookup, arguments: &[&[u8]]) -> bool {
         lookup.write_key(arguments, &mut self.key);
         self.by_call.contains_key(&self.key[..])
+    }
+
+    /// Whether the source has said that it lacks the kind of a guess.
+    pub fn is_absent(&mut self, lookup: &'static Lookup, arguments: &[&[u8]]) -> bool {
+        lookup.write_key(arguments, &mut self.key);
+        let reading = self.by_call.get(&self.key[..]).map(|id| &self.readings[id.0]);
+        reading.is_some_and(|reading| self.watches[reading.watch].absence.is_some())
+    }
+
+    /// Logs that, once.
+    pub fn log_absence(&mut self, lookup: &'static Lookup, arguments: &[&[u8]]) {
+        lookup.write_key(arguments, &mut self.key);
+        let Some(id) = self.by_call.get(&self.key[..]) else { return };
+        let reading = &mut self.readings[id.0];
+        if let Some(cause) = &self.watches[reading.watch].absence
+            && !mem::replace(&mut reading.is_absence_logged, true)
+        {
+            log::warn!(target: "view", "{} is nil: {cause}", reading.name);
+        }
     }
 
     fn add_reading(
@@ -246,6 +265,10 @@ impl Data {
 
     pub fn has_source(&self, name: &str) -> bool {
         self.sources.has(name)
+    }
+
+    pub fn is_cluster(&self, source: &str) -> bool {
+        self.sources.config(source).is_some_and(|it| it.has_plugin("k8s"))
     }
 
     /// The name of the source with this URL. A new one is added only if `may_add`.

@@ -20,6 +20,8 @@ pub(super) struct Reading {
     pub last_run: u64,
     /// Whether some run made the call before it was given any placeholder.
     pub is_firm: bool,
+    /// Whether the log has said that the source lacks its kind.
+    pub is_absence_logged: bool,
     lookup: &'static Lookup,
     found: Found,
     /// Whether `found` is older than the watch's resources.
@@ -55,6 +57,7 @@ impl Reading {
             readers: HashSet::default(),
             last_run: 0,
             is_firm: false,
+            is_absence_logged: false,
             lookup,
             found: Found::default(),
             outdated: true,

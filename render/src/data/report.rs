@@ -1,12 +1,12 @@
 //! What the status says of the data. Whatever the log withholds is withheld here.
 
 use foldhash::HashSet;
-use liveconf_core::{Fault, FaultCode, Resource};
+use liveconf_core::{Fault, Resource, Status};
 use liveconf_status::Time;
 
 use super::faults::{describe, names_no_query};
 use super::sources::Source;
-use super::{Data, ReaderId};
+use super::{Data, Guess, ReaderId};
 
 impl Data {
     /// The names of what a reader's last run read.
@@ -32,10 +32,13 @@ impl Data {
         let snapshot = source.store.snapshot();
         let watches = || source.watches.values().map(|&id| &self.watches[id]);
         let (mut public, mut guessed) = (HashSet::<Fault>::default(), HashSet::default());
+        let mut status = Status::Live;
         for view in snapshot.subscriptions() {
             let watch = source.watches.get(&view.id()).map(|&id| &self.watches[id]);
-            if watch.is_some_and(|watch| watch.is_guess) {
-                guessed.extend(view.faults().into_iter().filter(|it| it.code == FaultCode::Absent));
+            let guess = watch.map_or(Guess::No, |watch| watch.guess);
+            guessed.extend(guess.excused(view));
+            if view.status() != Status::Absent && !guess.is_turned_down(view) {
+                status = status.max(view.status());
             }
             if watch.map_or(source.harmless.contains(&view.id()), |watch| !watch.private) {
                 public.extend(view.faults());
@@ -50,7 +53,7 @@ impl Data {
         let resources = snapshot.subscriptions().flat_map(|view| view.iter());
         let report = liveconf_status::Source {
             name: name.into(),
-            health: health.status.to_string(),
+            health: status.to_string(),
             age_seconds: ages.max().map(|age| age.as_secs_f64()),
             last_change: source.changed_at,
             watches: source.watches.len(),

@@ -13,7 +13,7 @@ use slab::Slab;
 use super::faults::{self, Trouble, describe};
 use super::sharing::query_id;
 use super::sources::{Source, SourceError, Sources};
-use super::{Query, ReaderId, ReadingId};
+use super::{Guess, Query, ReaderId, ReadingId};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct WatchId(usize);
@@ -30,7 +30,9 @@ pub(super) struct Watch {
     query_id: Option<OnceCell<String>>,
     /// Whether the selector may have come from a secret, so that its faults are not quoted.
     pub private: bool,
-    pub is_guess: bool,
+    pub guess: Guess,
+    /// The source's word that it lacks the kind, for a guess or a critical selector.
+    pub absence: Option<String>,
     subscription: Option<SubscriptionId>,
     /// Whether a store that reads only once is asked to go on.
     keeps_looking: bool,
@@ -53,7 +55,7 @@ pub(super) enum Supply {
 #[derive(Default)]
 pub(super) struct Watches {
     all: Slab<Watch>,
-    by_query: HashMap<(Rc<str>, Rc<Selector>), WatchId>,
+    by_query: HashMap<(Rc<str>, Rc<Selector>, Guess), WatchId>,
     unsubscribed: BTreeSet<WatchId>,
     /// Those with neither an answer nor a fault.
     loading: HashSet<WatchId>,
@@ -73,7 +75,8 @@ impl std::ops::Index<WatchId> for Watches {
 impl Watches {
     pub fn join(&mut self, query: Query, reading: ReadingId, private: bool) -> WatchId {
         let (source, selector) = (Rc::<str>::from(query.source), Rc::new(query.selector));
-        let id = *self.by_query.entry((source.clone(), selector.clone())).or_insert_with(|| {
+        let key = (source.clone(), selector.clone(), query.guess);
+        let id = *self.by_query.entry(key).or_insert_with(|| {
             let id = WatchId(self.all.insert(Watch {
                 source,
                 selector,
@@ -83,7 +86,8 @@ impl Watches {
                 supply: Supply::Own,
                 query_id: (query.shareable && !private).then(OnceCell::new),
                 private,
-                is_guess: query.is_guess,
+                guess: query.guess,
+                absence: None,
                 subscription: None,
                 keeps_looking: false,
                 had_data: false,
@@ -102,7 +106,7 @@ impl Watches {
         if watch.readings.is_empty() {
             let mut watch = self.all.remove(id.0);
             watch.unsubscribe(sources);
-            self.by_query.remove(&(watch.source, watch.selector));
+            self.by_query.remove(&(watch.source, watch.selector, watch.guess));
             self.unsubscribed.remove(&id);
             self.loading.remove(&id);
             self.troubled.remove(&id);
@@ -239,10 +243,10 @@ impl Watches {
             }
             // A subscription that has ended is no longer known to be harmless.
             affected.retain(|it| source.watches.get(it).is_some_and(|&id| !self[id].private));
-            let is_guess = |it: &_| source.watches.get(it).is_some_and(|&id| self[id].is_guess);
-            let guesses: Vec<_> = affected.iter().copied().filter(is_guess).collect();
+            let views = affected.iter().copied().filter_map(view);
+            let excused = views.flat_map(|(id, view)| self[id].guess.excused(view)).collect();
             affected.extend(&source.harmless);
-            faults::log_changes(name, &update, &affected, &guesses);
+            faults::log_changes(name, &update, &affected, &excused);
         }
     }
 
@@ -251,15 +255,29 @@ impl Watches {
         let watch = &mut self.all[id.0];
         self.reviewed.push(id);
         let is_first = watch.resources.is_none() || watch.supply != Supply::Own;
-        let is_answered =
-            view.status().is_synced() || watch.is_guess && view.status() == Status::Absent;
-        let is_new = is_answered && (content_changed || is_first);
+        let mut faults = view.faults();
+        let (guess, is_critical) = (watch.guess, watch.selector.critical);
+        let absence = faults.iter().find(|it| it.code == FaultCode::Absent);
+        let absence = absence.filter(|_| is_critical || guess != Guess::No);
+        let was_absent = watch.absence.is_some();
+        // An outage does not bring a kind back.
+        if absence.is_some() || view.status() == Status::Live || content_changed {
+            watch.absence = absence.map(|fault| describe(fault, watch.private));
+        }
+        let kind_changed = watch.absence.is_some() != was_absent;
+        let is_answered = match (view.status(), guess) {
+            // A kind that has gone takes its resources along, which is no reason to empty a file.
+            (status, Guess::No) => status.is_synced() && watch.absence.is_none(),
+            (status, _) => {
+                status.is_synced() || status == Status::Absent || guess.is_turned_down(view)
+            }
+        };
+        let is_new = is_answered && (content_changed || kind_changed || is_first);
         if is_new {
             watch.supply = Supply::Own;
             watch.resources = Some(view.iter().cloned().collect());
         }
-        let mut faults = view.faults();
-        faults.retain(|fault| !(watch.is_guess && fault.code == FaultCode::Absent));
+        faults.retain(|fault| !guess.excuses(fault, view));
         let fault = faults.iter().filter(|it| it.code.affects_status()).min_by_key(|it| it.code);
         let since = watch.trouble.take().map_or_else(Instant::now, |trouble| trouble.since);
         if let Some(fault) = fault {

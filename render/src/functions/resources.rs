@@ -7,7 +7,7 @@ use liveconf_template::{Context, Error, Functions, List, Map, Result, Value, nea
 
 use super::decode::empty;
 use super::grammar::utf8;
-use crate::data::{Answer, Lookup, Query};
+use crate::data::{Answer, Guess, Lookup, Query};
 use crate::host::Host;
 
 /// The arguments are the source's name, the kind, the namespace and the labels.
@@ -15,21 +15,22 @@ static ALL: Lookup = Lookup {
     query: |arguments| {
         let labels = utf8(arguments[3])?.parse::<LabelSelector>();
         let labels = labels.map_err(|cause| Error::new("bad labels").with_detail(cause))?;
-        query(arguments, |selector| selector.labels(labels))
+        query(arguments, |selector| selector.labels(labels).critical())
     },
     decode: |answer, _| Ok(Some(List::new(&ANY_LIST, answer.decode_each(document)?).into())),
     keeps_last: false,
 };
 
-/// The same, with a name for the labels. Nil for one that does not exist.
-static ONE: Lookup = Lookup {
-    query: |arguments| {
-        let name = utf8(arguments[3])?;
-        Ok(Query { is_guess: true, ..query(arguments, |selector| selector.name(name))? })
-    },
+/// The same, with a name for the labels, and then any namespace that a cluster is to look in if
+/// the kind has namespaces. Nil for one that does not exist.
+static LIKELY: Lookup = Lookup {
+    query: |arguments| query_one(arguments, Guess::Likely),
     decode: in_namespace,
     keeps_last: false,
 };
+
+static LONG_SHOT: Lookup =
+    Lookup { query: |arguments| query_one(arguments, Guess::LongShot), ..LIKELY };
 
 pub(super) fn register(functions: &mut Functions) {
     functions.add("resources", resources);
@@ -48,6 +49,10 @@ fn resources(run: &mut Context, store: &[u8], kind: &[u8], rest: Rest<&[u8]>) ->
     if kind.is_empty() {
         return Err(Error::new("the kind is empty"));
     }
+    if namespace.iter().any(|byte| b",* ".contains(byte)) {
+        let why = "expected one namespace, \"\" for all of them, or labels such as app=web";
+        return Err(Error::new(why).quoting(namespace));
+    }
     note_kind(host, kind);
     let Some(source) = source_name(host, utf8(store)?)? else { return Ok(empty(&ANY_LIST)) };
     let found = host.look_up(&ALL, &[source.as_bytes(), kind, namespace, labels])?;
@@ -62,12 +67,25 @@ fn resource(run: &mut Context, store: &[u8], key: &[u8]) -> Result<Value> {
         return Err(Error::new("expected NAME.KIND.NAMESPACE or NAME.KIND").quoting(key));
     }
     let Some(source) = source_name(host, utf8(store)?)? else { return Ok(Value::Nil) };
-    for Key { kind, namespace, name } in readings {
-        note_kind(host, kind.as_bytes());
-        match host.look_up(&ONE, &[&*source, kind, namespace, name].map(str::as_bytes))? {
-            Some(Value::Nil) => {}
+    // Looking in every namespace would take a ClusterRole.
+    let fallback = if host.data.is_cluster(&source) { "default" } else { "" };
+    let calls = readings.iter().map(|&Key { kind, namespace, name }| {
+        [&*source, kind, namespace, name, fallback].map(str::as_bytes)
+    });
+    // A kind with a capital is hardly a piece of a name, even where the source lacks it.
+    let is_plain = readings[0].kind.starts_with(char::is_uppercase);
+    let mut is_settled = false;
+    for call in calls.clone() {
+        note_kind(host, call[1]);
+        match host.look_up(if is_settled { &LONG_SHOT } else { &LIKELY }, &call)? {
+            Some(Value::Nil) => {
+                is_settled = is_settled || is_plain || !host.data.is_absent(&LIKELY, &call)
+            }
             found => return Ok(found.unwrap_or_default()),
         }
+    }
+    if (is_plain || !is_settled) && !host.run.may_be_misled() {
+        calls.take(1).for_each(|likeliest| host.data.log_absence(&LIKELY, &likeliest));
     }
     Ok(Value::Nil)
 }
@@ -112,7 +130,16 @@ fn query(arguments: &[&[u8]], narrow: impl FnOnce(Selector) -> Selector) -> Resu
     let selector = narrow(Selector::kind(utf8(arguments[1])?).namespace(utf8(arguments[2])?));
     let name = format!("resources({} from {source})", selector.to_string().escape_debug());
     // Another host's files, or its view of a cluster, may differ.
-    Ok(Query { source: source.into(), selector, name, shareable: false, is_guess: false })
+    Ok(Query { source: source.into(), selector, name, shareable: false, guess: Guess::No })
+}
+
+fn query_one(arguments: &[&[u8]], guess: Guess) -> Result<Query> {
+    let (name, fallback) = (utf8(arguments[3])?, utf8(arguments[4])?);
+    let narrow = |selector: Selector| match selector.namespace.is_empty() && !fallback.is_empty() {
+        true => selector.name(name).param("ns", fallback),
+        false => selector.name(name),
+    };
+    Ok(Query { guess, ..query(arguments, narrow)? })
 }
 
 /// A selector with no namespace covers them all, where a key with none means none. Files and

@@ -116,7 +116,8 @@ impl Log for Logger {
 /// records, and those of its backends, name no module.
 fn is_chatter(record: &Record) -> bool {
     let foreign = record.module_path().is_some_and(|module| !module.starts_with("liveconf"));
-    foreign && record.level() > Level::Warn
+    // Each failure that the Kubernetes client logs is also a fault, with its place and cause.
+    foreign && (record.level() > Level::Warn || record.target().starts_with("kube_client"))
 }
 
 fn line(time: &Zoned, level: Level, text: &str) -> String {

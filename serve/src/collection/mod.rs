@@ -45,6 +45,8 @@ struct Contents {
     missing: BTreeSet<Name>,
     withheld: BTreeSet<Name>,
     was_sensitive: bool,
+    /// Whether it has ever had a resource, which proves that the kind is spelt right.
+    was_filled: bool,
 }
 
 impl Collection {
@@ -63,6 +65,16 @@ impl Collection {
             logger,
         };
         collection.load(snapshot);
+        // Every `name.kind.namespace` can also be read as a name and a kind with a group.
+        if collection.topic.form == Form::Document
+            && let Some((own, near)) = collection.scope.near_miss(snapshot)
+            && !own.contains('.')
+        {
+            let hint = format_args!("did you mean {}?", near.kind);
+            collection
+                .logger
+                .warn(format_args!("a client asks for {own:?}, which has no resource; {hint}"));
+        }
         collection
     }
 
@@ -85,7 +97,9 @@ impl Collection {
         }
         let changes = update.changes().iter().filter(|change| scope.covers(change.resource()));
         let mut changes = changes.peekable();
-        if changes.peek().is_some() || update.health_changed() {
+        // A change to any kind can show that this one is misspelt, or take that doubt away.
+        let is_in_doubt = self.topic.form == Form::Document && !self.contents.was_filled;
+        if changes.peek().is_some() || update.health_changed() || is_in_doubt {
             self.take(changes.map(|change| (change.resource(), Change::after(change).is_some())));
             self.publish(snapshot);
         }
@@ -109,6 +123,7 @@ impl Collection {
             }
             self.contents.pages.apply(edits);
         }
+        self.contents.was_filled |= !self.contents.pages.is_empty();
         self.logger.faults(&faults);
         if was_held && self.contents.missing.is_empty() {
             self.logger.info(format_args!("{} is no longer held back", self.topic));
@@ -117,7 +132,7 @@ impl Collection {
 
     fn edit(&mut self, resource: &Resource, exists: bool, edits: &mut Edits) -> Result<(), Fault> {
         let name = self.encoder.name(resource);
-        let Contents { pages, missing, withheld, was_sensitive } = &mut self.contents;
+        let Contents { pages, missing, withheld, was_sensitive, .. } = &mut self.contents;
         missing.remove(&name);
         withheld.remove(&name);
         let belongs = exists && self.topic.form.takes(resource);
@@ -165,9 +180,9 @@ impl Collection {
     }
 
     fn publish(&self, snapshot: &Snapshot) {
-        let Contents { pages, missing, withheld, was_sensitive } = &self.contents;
+        let Contents { pages, missing, withheld, was_sensitive, was_filled } = &self.contents;
         let report = match self.topic.form {
-            Form::Document => Some(self.scope.report(snapshot, !withheld.is_empty())),
+            Form::Document => Some(self.scope.report(snapshot, !withheld.is_empty(), *was_filled)),
             // A typed client would take a part for the whole, and delete the rest.
             Form::Typed(_) if !missing.is_empty() || !self.scope.is_loaded(snapshot) => return,
             Form::Typed(_) => None,

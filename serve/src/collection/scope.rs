@@ -1,7 +1,7 @@
 //! Which of a store's resources a topic may have, and how far they can be trusted.
 
 use itertools::{Either, Itertools};
-use liveconf_core::{Fault, FaultCode, Resource, Selector, Snapshot, Status, View};
+use liveconf_core::{Fault, FaultCode, NearKind, Resource, Selector, Snapshot, Status, View};
 use liveconf_wire::Protocol;
 use liveconf_wire::extension::Report;
 use liveconf_wire::kinds::Table;
@@ -60,8 +60,19 @@ impl Scope {
         self.views(snapshot).all(|view| view.status() <= Status::Stale)
     }
 
+    /// The kind, and what it may have been meant for, if the source has none of that name and
+    /// was not asked for it.
+    pub fn near_miss<'a>(&'a self, snapshot: &'a Snapshot) -> Option<(&'a str, NearKind<'a>)> {
+        match &self.kinds {
+            Kinds::One(own) if self.named.is_empty() => {
+                Some((own, NearKind::find(own, snapshot.kinds())?))
+            }
+            _ => None,
+        }
+    }
+
     /// What a liveconf client is told.
-    pub fn report(&self, snapshot: &Snapshot, has_withheld: bool) -> Report {
+    pub fn report(&self, snapshot: &Snapshot, has_withheld: bool, was_filled: bool) -> Report {
         let views = self.views(snapshot).collect_vec();
         let mut faults = views.iter().flat_map(View::faults).sorted().dedup().collect_vec();
         let mut no_data = !self.is_loaded(snapshot);
@@ -76,6 +87,12 @@ impl Scope {
             Kinds::One(own) => {
                 kind.clone_from(own);
                 no_data |= views.iter().all(|view| view.status() == Status::Absent);
+                if !was_filled
+                    && let Some((_, near)) = self.near_miss(snapshot).filter(|it| it.1.is_alias)
+                {
+                    let cause = format!("no resource has this kind; did you mean {}?", near.kind);
+                    (no_data, faults) = (true, vec![Fault::new(FaultCode::Absent, own, cause)]);
+                }
             }
             Kinds::None => {
                 let fault = Fault::new(FaultCode::Absent, PLACE, "no kind has this collection");

@@ -10,13 +10,14 @@ use std::{fs, io, thread};
 
 use anyhow::{Context, anyhow, ensure};
 use clap::ValueHint;
+use liveconf_core::Store;
 use liveconf_serve::{Error, Options, Server, Tls};
 use liveconf_status::json_log;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use crate::flags::{SourceArgs, Span};
+use crate::flags::{SchemaFlags, SourceArgs, Span};
 use crate::output::messages;
 
 const EXAMPLES: &str = "\
@@ -63,6 +64,8 @@ pub struct Serve {
     log_format: String,
     #[command(flatten)]
     source: SourceArgs,
+    #[command(flatten)]
+    schemas: SchemaFlags,
 }
 
 impl Serve {
@@ -78,7 +81,9 @@ impl Serve {
         let status = self.status_addr.as_deref().map(liveconf_status::Server::start);
         let status = status.transpose().map_err(anyhow::Error::msg)?;
         allow_many_connections();
-        let source = self.source.open(Span::Live)?;
+        let SourceArgs { url, flags } = self.source;
+        let builder = self.schemas.load()?.inspect(Store::builder(url).select(flags.selectors()));
+        let source = flags.open_built(builder, Span::Live)?;
         let server = Server::start(source.store, options).map_err(|error| match error {
             Error::Exposed(_) => anyhow!(
                 "{error}: give --tls-cert, --tls-key and --client-ca, or --allow-unauthenticated"

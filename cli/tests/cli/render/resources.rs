@@ -1,12 +1,13 @@
 //! Any store in a template.
 
 use liveconf_testkit::consul::{Consul, Options};
-use liveconf_testkit::kubernetes::Cluster;
+use liveconf_testkit::kubernetes::{Cluster, definition};
 use liveconf_testkit::mock::{Mock, Response};
 use liveconf_testkit::vault::{ROOT_TOKEN, Vault};
 use serde_json::json;
 
 use super::daemon::Daemon;
+use crate::serve::serve;
 use crate::support::{BROKEN, Run, Scratch, in_repository, sensitive};
 
 const RULES: &str = "\
@@ -62,6 +63,8 @@ fn mistakes_are_named() {
     for (call, complaint) in [
         ("resources `config` `rule`", "no source has this name"),
         ("resources `fs://config` `rule` `` `a b`", "bad label selector"),
+        ("resources `fs://config` `rule` `default,shop`", "expected one namespace"),
+        ("resources `fs://config` `rule` `*`", "expected one namespace"),
         ("resources `nope://` `rule`", "no backend for nope://"),
         ("resource `fs://config` `web`", "expected NAME.KIND"),
     ] {
@@ -193,6 +196,87 @@ fn one_template_mixes_kubernetes_files_consul_and_vault() {
     scratch.write("config/rules.yaml", &RULES.replace("8080", "9"));
     scratch.becomes("out", "kubernetes here 9 2 p");
     assert!(!daemon.log().contains("(view) k8s"), "the other readings of the key are no faults");
+}
+
+/// The name of the document with this key, or `none`.
+fn name_of(store: &str, key: &str) -> String {
+    format!(
+        "{{{{ with resource `{store}` `{key}` }}}}{{{{ .metadata.name }}}}{{{{ else }}}}none{{{{ end }}}} "
+    )
+}
+
+#[test]
+fn a_document_goes_absent_on_a_server_that_refuses_other_kinds() {
+    let scratch = Scratch::with(&[("config/rules.yaml", RULES)]);
+    let server = serve(&scratch, "config -k rule");
+    let url = format!("mcp://{}", server.address);
+    scratch.write("in", &name_of(&url, "web.rule.shop"));
+    scratch.write("refused", &name_of(&url, "web.handler.shop"));
+    let daemon = scratch.daemon("", &["in:out", "refused:never"]);
+    scratch.becomes("out", "web ");
+    scratch.write("config/rules.yaml", &RULES.replace("web", "cart"));
+    scratch.becomes("out", "none ");
+    daemon.logs("handler is served only if --kind names it");
+    assert!(!daemon.log().contains("shop is served") && !scratch.path("never").exists());
+}
+
+#[test]
+fn another_spelling_of_a_kind_holds_the_template_back() {
+    let route = "{kind: Route, metadata: {name: a}}\n";
+    let scratch = Scratch::with(&[("config/a.yaml", route)]);
+    let server = serve(&scratch, "config");
+    let url = format!("mcp://{}", server.address);
+    let daemons = [("files", "./config"), ("served", &url)].map(|(name, store)| {
+        scratch.write(name, &format!("{{{{ resources `{store}` `routes` | len }}}}"));
+        let out = format!("{name}.out");
+        let daemon = scratch.daemon("", &[&format!("{name}:{out}")]);
+        daemon.logs("did you mean Route?");
+        daemon.logs("waits for resources(routes");
+        assert!(!scratch.path(&out).exists());
+        (out, daemon)
+    });
+    scratch.write("config/b.yaml", &route.replace("Route", "routes"));
+    daemons.iter().for_each(|(out, _)| scratch.becomes(out, "1"));
+}
+
+#[test]
+fn a_role_is_enough_for_a_key_and_a_kind_that_is_lost_empties_no_list() {
+    let cluster = Cluster::start(&[]);
+    cluster.admin.create_namespace("ingress");
+    for command in [
+        "create role r --verb=list,watch --resource=configmaps",
+        "create rolebinding r --role=r --user=nobody",
+    ] {
+        for namespace in ["default", "ingress"] {
+            cluster.kubectl(&Vec::from_iter(command.split(' ').chain(["-n", namespace])));
+        }
+    }
+    cluster.kubectl(&["create", "configmap", "main"]);
+    cluster.back_up();
+    cluster.admin.define(&definition("acme.test", "Route"));
+    let route = json!({"apiVersion": "acme.test/v1", "kind": "Route", "metadata": {"name": "a"}});
+    cluster.admin.create("/apis/acme.test/v1/namespaces/default/routes", &route);
+
+    let [admin, reader] = [cluster.admin_kubeconfig(), cluster.nobody_kubeconfig()]
+        .map(|file| format!("k8s://{}", file.display()));
+    let keys = ["main.ConfigMap", "opt.ConfigMap", "opt.cm.ingress", "a.Rout.default"];
+    let keys = keys.map(|key| name_of(&reader, key)).concat() + &name_of(&admin, "opt.cm.events");
+    let scratch = Scratch::with(&[("keys", &keys)]);
+    // Through a server, both calls hear of the loss at once.
+    let server = serve(&scratch, &format!("{admin} -k Route"));
+    let url = format!("mcp://{}", server.address);
+    let count = format!("{{{{ resources `{url}` `Route` | len }}}}");
+    scratch.write("routes", &(name_of(&url, "a.Route.default") + &count));
+    let daemon = scratch.daemon("", &["keys:keys.out", "routes:routes.out"]);
+    scratch.becomes("keys.out", "main none none none none ");
+    daemon.logs("is nil: Rout: the cluster has no such kind");
+    scratch.becomes("routes.out", "a 1");
+
+    cluster.restore();
+    scratch.becomes("routes.out", "none 1");
+    assert!(!daemon.log().contains("kube_client"));
+    cluster.admin.define(&definition("acme.test", "Route"));
+    scratch.becomes("routes.out", "none 0");
 }
 
 #[test]

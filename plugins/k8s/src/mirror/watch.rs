@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use http::StatusCode;
+use liveconf_core::backend::Level;
 use liveconf_plugin_support::jitter;
 use tokio::time::timeout;
 
@@ -168,6 +169,10 @@ impl Mirror {
         let newest = self.newest_version(scope).await?.parse::<u128>();
         let has_gone_back =
             matches!((newest, progress.version.parse()), (Ok(newest), Ok(ours)) if newest < ours);
+        if has_gone_back {
+            let cause = "the cluster's version has gone back, so its etcd was restored or lost";
+            self.cluster.host.log(Level::Warn, format_args!("{}: {cause}", self.selector.kind));
+        }
         let longest = LONGEST_RESUMED.min(self.cluster.settings.watch_timeout);
         if has_gone_back || progress.heard.elapsed() > longest {
             return Err(Failure::refused(

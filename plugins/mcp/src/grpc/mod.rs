@@ -33,6 +33,8 @@ impl Failure {
         let cause = cause.to_string();
         if cause.contains("fatal alert") || cause.contains("peer certificate") {
             Self::Tls(cause)
+        } else if cause.contains("InvalidContentType") {
+            Self::Network(format!("{cause}; if the server has no TLS, use mcp:// or xds://"))
         } else {
             Self::Network(cause)
         }

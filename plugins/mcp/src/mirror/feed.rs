@@ -94,6 +94,7 @@ impl Feed {
         // A server's last good data is whole, so its faults must not make a first load incomplete.
         if self.report.as_ref().is_some_and(|report| report.stale && !report.no_data) {
             let failures = faults.iter_mut().filter(|fault| fault.code.affects_status());
+            let failures = failures.filter(|fault| fault.code != FaultCode::Absent);
             failures.for_each(|fault| fault.code = FaultCode::Stale);
         }
         faults.extend(self.refusal.iter().chain(&self.failure).cloned());

@@ -3,7 +3,7 @@
 use liveconf_core::Selector;
 use liveconf_template::Result;
 
-use crate::data::Query;
+use crate::data::{Guess, Query};
 pub use crate::functions::grammar::with;
 use crate::functions::grammar::{Scanner, query_name};
 
@@ -47,5 +47,5 @@ pub fn unless_near<'o>(query: &[u8], order: &'o [&'o str]) -> &'o [&'o str] {
 pub fn named(label: &str, text: &[u8], selector: Selector) -> Query {
     let name = query_name(label, text);
     let is_local = selector.params.iter().any(|(name, value)| name == "near" && value == "_agent");
-    Query { source: "consul".into(), selector, name, shareable: !is_local, is_guess: false }
+    Query { source: "consul".into(), selector, name, shareable: !is_local, guess: Guess::No }
 }

@@ -6,7 +6,7 @@ use liveconf_template::types::{INT, STRING};
 use liveconf_template::{Context, Error, Functions, List, Result, Value};
 
 use super::SOURCE;
-use crate::data::{Answer, Lookup, Query};
+use crate::data::{Answer, Guess, Lookup, Query};
 use crate::functions::decode::{TAGS, field, recast, record, record_of, sorted};
 use crate::functions::grammar::{Scanner, query_name, utf8, with};
 use crate::host::Host;
@@ -79,7 +79,7 @@ fn in_region(mut scanner: Scanner, selector: Selector, name: String) -> Result<Q
         selector,
         name,
         shareable: true,
-        is_guess: false,
+        guess: Guess::No,
     })
 }
 

@@ -6,7 +6,7 @@ use liveconf_template::{Context, Error, Functions, List, Result, Value};
 
 use super::SOURCE;
 use super::values::{ITEMS, METADATA, METADATA_LIST, items};
-use crate::data::{Answer, Lookup, Query};
+use crate::data::{Answer, Guess, Lookup, Query};
 use crate::functions::decode::{empty, record_of};
 use crate::functions::grammar::{Scanner, query_name, tidy, utf8, with};
 use crate::host::Host;
@@ -94,7 +94,7 @@ fn placed(
         selector,
         name,
         shareable: false,
-        is_guess: false,
+        guess: Guess::No,
     })
 }
 

@@ -7,7 +7,7 @@ use liveconf_core::Selector;
 use liveconf_template::{Error, Result, trim_space};
 use percent_encoding::percent_decode_str;
 
-use crate::data::Query;
+use crate::data::{Guess, Query};
 use crate::functions::grammar::utf8;
 
 /// A write, in a form that is the same for all calls that mean it.
@@ -71,7 +71,7 @@ pub fn list(path: &[u8]) -> Result<Query> {
 
 fn named(label: &str, suffix: &str, selector: Selector) -> Query {
     let name = format!("{label}({}{suffix})", selector.name.escape_debug());
-    Query { source: "vault".into(), selector, name, shareable: false, is_guess: false }
+    Query { source: "vault".into(), selector, name, shareable: false, guess: Guess::No }
 }
 
 /// The path, and what follows its `?`.
