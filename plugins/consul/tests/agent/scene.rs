@@ -13,7 +13,12 @@ pub fn plain_consul() -> Consul {
 }
 
 pub fn consul_with_acls(hcl: &str) -> Consul {
-    Consul::start(Options { acls: true, hcl: hcl.into(), ..Options::default() })
+    let consul = Consul::start(Options { acls: true, hcl: hcl.into(), ..Options::default() });
+    // A lost right is told by an index that has not moved, and this write would move it.
+    wait_for("the agent to fill in its node", || {
+        consul.get("/v1/catalog/node/n1")["Node"]["TaggedAddresses"].is_object()
+    });
+    consul
 }
 
 /// `PREFIX0000`, `PREFIX0001` and so on.
