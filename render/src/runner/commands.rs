@@ -18,6 +18,10 @@ use crate::data::ReaderId;
 use crate::process::{self, Command, Environment, Generated};
 use crate::state::{Key, State};
 
+/// How long a command's files stay as they are: enough to check one and then install it, and too
+/// little for a slow command to stall them.
+const STEADY_FOR: Duration = Duration::from_secs(2);
+
 type Outcome = Result<(), process::Failure>;
 
 /// A moment, as the number of rounds that had begun.
@@ -59,6 +63,8 @@ struct Running {
     /// The job whose settings it has.
     name: String,
     command: Command,
+    /// Until then, its files are not replaced.
+    steady_until: Option<Instant>,
     /// The destinations that it serves.
     keys: HashSet<Key>,
     failures: u32,
@@ -148,11 +154,23 @@ impl Commands {
         self.running.is_some()
     }
 
-    /// Whether the job's command is running, if only for a twin, and so may be using its files.
-    pub fn is_running_for(&self, id: ReaderId) -> bool {
-        self.running.as_ref().zip(self.entries[id].as_ref()).is_some_and(|(running, entry)| {
+    /// Whether the job's command has just begun, if only for a twin, and so may be using its files.
+    pub fn needs_steady(&self, id: ReaderId) -> bool {
+        let running = self.running.as_ref().filter(|running| running.steady_until.is_some());
+        running.zip(self.entries[id].as_ref()).is_some_and(|(running, entry)| {
             running.command == entry.command || running.keys.contains(&entry.key)
         })
+    }
+
+    /// When the running command stops holding up its files.
+    pub fn steady_until(&self) -> Option<Instant> {
+        self.running.as_ref()?.steady_until
+    }
+
+    pub fn note_time(&mut self, now: Instant) {
+        if let Some(running) = &mut self.running {
+            running.steady_until.take_if(|until| *until <= now);
+        }
     }
 
     pub fn is_owed(&self, id: ReaderId) -> bool {
@@ -205,6 +223,7 @@ impl Commands {
         self.running = Some(Running {
             name: entry.name.clone(),
             command: entry.command.clone(),
+            steady_until: Some(now + STEADY_FOR),
             keys,
             failures,
         });

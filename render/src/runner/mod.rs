@@ -165,7 +165,7 @@ impl Runner {
         select.recv(self.commands.outcomes());
         select.recv(self.waiting.checker.bell());
         if !self.failures.is_empty() {
-            return self.waiting.next_turn;
+            return self.waiting.next_turn.into_iter().chain(self.commands.steady_until()).min();
         }
         for watcher in self.host.data.watchers() {
             select.recv(watcher.ready());
@@ -177,7 +177,10 @@ impl Runner {
             Some(since) => Some(since + COMMAND_GATHERING),
             None => self.commands.next_start(),
         };
-        [self.agenda.next(), commands, self.waiting.next_turn].into_iter().flatten().min()
+        [self.agenda.next(), commands, self.commands.steady_until(), self.waiting.next_turn]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     /// Whether every file is written, and their commands have had their turn.

@@ -59,7 +59,7 @@ impl Runner {
             let cause = match (&job.progress, self.missing(id)) {
                 (Progress::Failed(cause), _) => format!("has failed: {cause}"),
                 (_, missing) if !missing.is_empty() => format!("waits for {missing}"),
-                _ if self.commands.is_running_for(id) => "waits for its command to end".into(),
+                _ if self.commands.needs_steady(id) => "waits for its command to end".into(),
                 _ if job.members.len() > 1 => "waits for the rest of its bundle, or a check".into(),
                 _ => "waits for its check".into(),
             };

@@ -47,7 +47,7 @@ impl Runner {
             return;
         }
         // A command that checks a file and then installs it must find the same file both times.
-        if members.iter().any(|&id| self.commands.is_running_for(id)) {
+        if members.iter().any(|&id| self.commands.needs_steady(id)) {
             self.jobs[members[0]].changed_at.get_or_insert_with(Instant::now);
             self.waiting.behind_command.insert(members[0]);
             return;
@@ -62,10 +62,11 @@ impl Runner {
         }
     }
 
-    /// Once a command has ended, runs the jobs that waited for it. One that failed after moving its
+    /// Once a command has ended or proved slow, runs the jobs that waited for it. One that failed after moving its
     /// file gets the file again for its next try.
     pub(super) fn follow_command(&mut self) {
-        if self.commands.is_running() {
+        self.commands.note_time(Instant::now());
+        if self.commands.steady_until().is_some() {
             return;
         }
         let mut due = std::mem::take(&mut self.waiting.behind_command);

@@ -26,7 +26,7 @@ pub struct Waiting {
     pub child_reads: ChildReads,
     /// When the bundles that wait for the child alone may go in.
     pub next_turn: Option<Instant>,
-    /// The first jobs of those that run once their command has ended.
+    /// The first jobs of those that run once their command has ended, or proved slow.
     pub behind_command: BTreeSet<ReaderId>,
     rollouts: BTreeMap<ReaderId, Entry>,
 }
@@ -185,7 +185,7 @@ impl Runner {
         let passed = self.waiting.rollouts.iter().filter(|(_, entry)| entry.check.is_none());
         let (bundles, mut ready): (Vec<_>, Vec<_>) = passed
             .map(|(&lead, _)| lead)
-            .filter(|&lead| !self.commands.is_running_for(lead))
+            .filter(|&lead| !self.commands.needs_steady(lead))
             .partition(|&lead| self.jobs[lead].config.rollout.bundle.is_some());
         // Neither the child nor a server that a command reloads may meet half a bundle.
         let child_reads = self.child_reads();
