@@ -79,19 +79,12 @@ pub fn utf8(name: &[u8]) -> Result<&str> {
     str::from_utf8(name).map_err(|_| Error::new("the query is not UTF-8").quoting(name))
 }
 
-/// A server redirects a path with doubled slashes, `.` or `..` to this, and templates that join a
-/// prefix and a name rely on it. A `..` that leaves the top stays, for the backend to refuse.
+/// A server redirects a path with doubled slashes or `.` to this, and templates that join a prefix
+/// and a name rely on it. A `..` stays, for the backend to refuse: data in a path must not lead to
+/// another.
 pub fn tidy(path: &str) -> String {
-    let mut parts = Vec::new();
-    for part in path.split('/') {
-        match part {
-            "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    parts.extend(path.ends_with('/').then_some(""));
-    parts.join("/")
+    let parts = path.split('/').filter(|part| !matches!(*part, "" | "."));
+    Vec::from_iter(parts.chain(path.ends_with('/').then_some(""))).join("/")
 }
 
 /// Adds a parameter, unless it is empty.
@@ -116,8 +109,8 @@ mod tests {
     use super::tidy;
 
     #[test]
-    fn a_path_is_tidied_but_never_leaves_the_top() {
-        let paths = ["/", "./a//b/", "a/x/../b", "a/.", "a/.b/..c", "a/../../b"];
-        assert_eq!(paths.map(tidy), ["", "a/b/", "a/b", "a", "a/.b/..c", "../b"]);
+    fn a_path_is_tidied_but_never_climbs() {
+        let paths = ["/", "./a//b/", "a/x/../b", "a/.", "a/.b/..c"];
+        assert_eq!(paths.map(tidy), ["", "a/b/", "a/x/../b", "a", "a/.b/..c"]);
     }
 }

@@ -1,14 +1,12 @@
 //! What a call asks of Vault, and the query that this becomes.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use liveconf_core::Selector;
 use liveconf_template::{Error, Result, trim_space};
-use percent_encoding::percent_decode_str;
 
 use crate::data::{Guess, Query};
-use crate::functions::grammar::utf8;
+use crate::functions::grammar::{tidy, utf8};
 
 /// A write, in a form that is the same for all calls that mean it.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -27,7 +25,7 @@ impl Write {
             let (name, value) = pair.split_once('=').ok_or_else(|| refuse("is not NAME=VALUE"))?;
             data.insert(name.trim().into(), value.trim().into());
         }
-        Ok(Self { path: tidy(split(path)?.0)?, data })
+        Ok(Self { path: split(path)?.0, data })
     }
 
     /// An empty value is as good as none.
@@ -52,9 +50,7 @@ pub fn write(label: &str, arguments: &[&[u8]]) -> Result<Query> {
 }
 
 pub fn read(path: &[u8]) -> Result<Query> {
-    // consul-template takes the path of a read, and no other, for a URL.
-    let (path, options) = split(path.split(|&byte| byte == b'#').next().unwrap_or_default())?;
-    let path = tidy(utf8(&Cow::from(percent_decode_str(path)))?)?;
+    let (path, options) = split(path)?;
     let mut options: Vec<_> = form_urlencoded::parse(options.as_bytes()).collect();
     options.sort_by(|left, right| left.0.cmp(&right.0));
     let version = options.iter().find(|(name, _)| name == "version");
@@ -66,7 +62,7 @@ pub fn read(path: &[u8]) -> Result<Query> {
 }
 
 pub fn list(path: &[u8]) -> Result<Query> {
-    Ok(named("vault.list", "", Selector::kind("listing").name(tidy(split(path)?.0)?)))
+    Ok(named("vault.list", "", Selector::kind("listing").name(split(path)?.0)))
 }
 
 fn named(label: &str, suffix: &str, selector: Selector) -> Query {
@@ -75,13 +71,11 @@ fn named(label: &str, suffix: &str, selector: Selector) -> Query {
 }
 
 /// The path, and what follows its `?`.
-fn split(path: &[u8]) -> Result<(&str, &str)> {
+fn split(path: &[u8]) -> Result<(String, &str)> {
     let whole = utf8(trim_space(path))?.trim_matches('/');
-    Ok(whole.split_once('?').unwrap_or((whole, "")))
-}
-
-/// A `..` stays, for the backend to refuse: data in a path must not steer the token elsewhere.
-fn tidy(path: &str) -> Result<String> {
-    let parts: Vec<_> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
-    if parts.is_empty() { Err(Error::new("the path is empty")) } else { Ok(parts.join("/")) }
+    let (path, options) = whole.split_once('?').unwrap_or((whole, ""));
+    match tidy(path.trim_end_matches('/')) {
+        path if path.is_empty() => Err(Error::new("the path is empty")),
+        path => Ok((path, options)),
+    }
 }

@@ -6,15 +6,17 @@ use serde_json::json;
 use super::Site;
 
 #[test]
-fn paths_are_taken_as_consul_template_takes_them() {
-    let source = "{{ (secret `secret//a%20b`).Data.data.v }} {{ (secret `secret/data/./a b/#v`).Data.data.v }} \
+fn paths_are_tidied_and_otherwise_stay_text() {
+    let source = "{{ (secret `secret//a b`).Data.data.v }} \
+        {{ (secret `secret/data/./a%20b#c`).Data.data.v }} \
         {{ secrets `secret//metadata` }} {{ (secret `sys//tools/random` `bytes=3`).Data.random_bytes | len }} \
         {{ (secret `sys/health`).Data.sealed }} {{ (secret `sys/seal-status`).Data.initialized }} \
         {{ (secret `identity/oidc/.well-known/openid-configuration`).Data.subject_types_supported }}";
-    let site = Site::with(&[("in", source), ("up", "{{ secret `secret/a/%2e./b` }}")]);
+    let site = Site::with(&[("in", source), ("up", "{{ secret `secret/a/../b` }}")]);
     site.vault.put("secret/data/a%20b", &json!({"data": {"v": 1}}));
+    site.vault.put("secret/data/a%2520b%23c", &json!({"data": {"v": 2}}));
     site.once(&["in:out"]);
-    assert_eq!(site.scratch.read("out"), "1 1 [a b] 4 false true [public]");
+    assert_eq!(site.scratch.read("out"), "1 2 [a b a%20b#c] 4 false true [public]");
     site.attempt(&["up:out"]).fails(14, "or ..");
 }
 
