@@ -6,7 +6,7 @@ use liveconf_testkit::{Proxy, wait_for};
 use rustix::process::{Pid, Resource, Rlimit, prlimit};
 use serde_json::json;
 
-use super::daemon::Site;
+use super::daemon::{Daemon, Site};
 use crate::support::Scratch;
 
 const SOURCE: &str =
@@ -158,21 +158,23 @@ fn a_connection_that_hangs_is_replaced() {
     site.put("app/a", "2", ("history", "1 80\n2 80\n"));
 }
 
+/// Stands in for a disk that is full, or with `None` has room again.
+fn limit_file_size(daemon: &Daemon, current: Option<u64>) {
+    let process = Pid::from_child(&daemon.process.0);
+    prlimit(Some(process), Resource::Fsize, Rlimit { current, maximum: None }).unwrap();
+}
+
 #[test]
 fn a_disk_that_fills_up_keeps_the_old_file_until_there_is_room() {
     let scratch = Scratch::with(&[("in", r#"{{ file "data" }}"#), ("data", "old")]);
     let daemon = scratch.daemon("-log-level err", &["in:out"]);
     scratch.becomes("out", "old");
-    let allow = |current| {
-        let process = Pid::from_child(&daemon.process.0);
-        prlimit(Some(process), Resource::Fsize, Rlimit { current, maximum: None }).unwrap();
-    };
-    allow(Some(10_000));
+    limit_file_size(&daemon, Some(10_000));
     let large = "x".repeat(20_000);
     scratch.write("data", &large);
     daemon.logs("too large");
     assert_eq!(scratch.read("out"), "old");
-    allow(None);
+    limit_file_size(&daemon, None);
     scratch.becomes("out", &large);
 }
 
@@ -185,16 +187,12 @@ fn a_full_disk_leaves_the_files_of_write_to_file_in_step_with_the_output() {
         let scratch = Scratch::with(&[("in", source), ("a", "old"), ("b", "old")]);
         let daemon = scratch.daemon("-log-level err", &["in:out"]);
         scratch.becomes("out", "old");
-        let allow = |current| {
-            let process = Pid::from_child(&daemon.process.0);
-            prlimit(Some(process), Resource::Fsize, Rlimit { current, maximum: None }).unwrap();
-        };
-        allow(Some(10_000));
+        limit_file_size(&daemon, Some(10_000));
         scratch.write(grown, &large);
         daemon.logs("too large");
         scratch.becomes("size", "3");
         scratch.becomes(written, "old");
-        allow(None);
+        limit_file_size(&daemon, None);
         scratch.becomes(written, &large);
     }
 }
