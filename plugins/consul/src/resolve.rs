@@ -1,7 +1,7 @@
 //! From a selector to the queries that fill its set.
 
 use liveconf_core::{Fault, FaultCode, Selector};
-use liveconf_plugin_support::options;
+use liveconf_plugin_support::options::{self, Kept};
 
 use crate::query::{Params, Query, What};
 use crate::settings::Settings;
@@ -34,14 +34,6 @@ pub struct Target {
     /// Go on watching while the set is empty, even for a host that reads once.
     pub keeps_watching: bool,
     pub kept: Option<Kept>,
-}
-
-/// The data that the host already has for a selector.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kept {
-    Current,
-    /// It is from before Consul lost its state.
-    Stale,
 }
 
 pub fn resolve(selector: &Selector, settings: &Settings) -> Result<Target, Fault> {
@@ -141,9 +133,9 @@ impl Asked {
                 _ if value.is_empty() => {}
                 "watch" if value == "true" => asked.keeps_watching = true,
                 "watch" => return Err("watch: expected true".into()),
-                "kept" if value == "true" => asked.kept = Some(Kept::Current),
-                "kept" if value == "stale" => asked.kept = Some(Kept::Stale),
-                "kept" => return Err("kept: expected true or stale".into()),
+                "kept" => {
+                    asked.kept = Some(options::kept(value).map_err(|it| format!("kept: {it}"))?)
+                }
                 "near" => asked.filters.set(name, value),
                 "tag" => asked.filters.add(name, value),
                 "passing" => asked.filters.set(name, if flag()? { "1" } else { "" }),

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use liveconf_core::backend::{Batch, Level};
 use liveconf_core::{Fault, FaultCode, SubscriptionId};
 use liveconf_plugin_support::blocking::{Cursor, Pace};
+use liveconf_plugin_support::options::Kept;
 use tokio::time::{Instant, sleep};
 
 use crate::api::{Api, Page};
 use crate::cluster::Identity;
 use crate::failure::Failure;
 use crate::items::{Entry, Version, entries};
-use crate::query::{Kept, Query, What};
+use crate::query::{Query, What};
 use crate::signal::{Listener, News, Signals};
 use crate::variables::Variables;
 

@@ -2,7 +2,7 @@
 
 use liveconf_core::{Fault, FaultCode, Selector};
 use liveconf_plugin_support::http::{Method, Request};
-use liveconf_plugin_support::options;
+use liveconf_plugin_support::options::{self, Kept};
 
 use crate::settings::Settings;
 
@@ -17,14 +17,6 @@ pub struct Query {
     pub kept: Option<Kept>,
     /// Names it in faults.
     pub place: String,
-}
-
-/// The data that the host already has for a selector.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kept {
-    Current,
-    /// It is from before Nomad lost its state.
-    Stale,
 }
 
 pub enum What {
@@ -89,9 +81,7 @@ impl Query {
                 "watch" => {
                     is_watched |= options::flag(value).map_err(|it| format!("watch: {it}"))?
                 }
-                "kept" if value == "true" => kept = Some(Kept::Current),
-                "kept" if value == "stale" => kept = Some(Kept::Stale),
-                "kept" => return Err("kept: expected true or stale".into()),
+                "kept" => kept = Some(options::kept(value).map_err(|it| format!("kept: {it}"))?),
                 _ => {
                     let known = "namespace, region, choose, watch, kept";
                     return Err(format!("unknown parameter {name:?}; the known ones are: {known}"));

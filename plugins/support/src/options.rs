@@ -6,6 +6,24 @@ use std::time::Duration;
 /// No timer is set further ahead than this, so that adding to the clock cannot overflow.
 const LONGEST: Duration = Duration::from_hours(24 * 365);
 
+/// The data that the host already has for a selector.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kept {
+    /// It was right when the host last heard.
+    Current,
+    /// It is from before the server lost its state.
+    Stale,
+}
+
+/// The selector parameter `kept`.
+pub fn kept(text: &str) -> Result<Kept, String> {
+    match text {
+        "true" => Ok(Kept::Current),
+        "stale" => Ok(Kept::Stale),
+        _ => Err("expected true or stale".into()),
+    }
+}
+
 /// A boolean, in any of the spellings that Go accepts.
 pub fn flag(text: &str) -> Result<bool, String> {
     match text.to_ascii_lowercase().as_str() {

@@ -5,12 +5,12 @@
 
 use std::time::Duration;
 
+use liveconf_plugin_support::options::Kept;
 use tokio::time::Instant;
 
 use super::Mirror;
 use super::dispatch::Ticket;
 use super::feed::{Doubt, Feed, FeedId, Role, Tick, Urgency};
-use crate::resolve::Kept;
 
 /// A host that hands a query over later than this after a loss has had newer data for it.
 const RECENT: Duration = Duration::from_mins(5);
